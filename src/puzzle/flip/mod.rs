@@ -1,0 +1,133 @@
+//! Flip Game (POJ 1753): make a 4×4 board one colour. A flip turns a piece and its edge neighbours.
+
+mod board;
+mod generate;
+
+use super::answer::Answers;
+use super::detect::{Claim, Opening};
+use super::read::{Alphabet, Bits, Lead, Reader};
+use super::series::{self, CellPuzzle};
+use super::{Answer, Error, FlipPlan, Options, Plan, Refusal, Rules, Surface, judge};
+use crate::text::counted;
+use board::{PIECES, SIDE};
+
+pub const RULES: Rules = Rules {
+    name: "flip",
+    title: "Flip Game",
+    case_noun: Flip::CASE_NOUN,
+    answer_noun: "flip",
+    looks_like: "boards of four lines such as `bwwb`",
+    claim,
+    solve,
+    judge,
+    generate: generate::boards,
+};
+
+const SURFACE: Surface = Surface {
+    cell_noun: "piece",
+    symbols: ['w', 'b'],
+    states: ["white", "black"],
+    either_goal: true,
+};
+const LAYOUT: &str = "write a board as four lines of 4 pieces, or one line of 16";
+
+#[derive(Clone, Copy)]
+struct Flip;
+
+fn claim(opening: &Opening, _: &Options) -> Claim {
+    let line = opening.first_case_line();
+    let pieces = |token: &&[u8]| Flip::ALPHABET.count(token);
+    let piece_like = line.iter().filter(|token| pieces(token) * 2 >= token.len());
+    let digits = line.iter().copied().flatten().filter(|byte| byte.is_ascii_digit());
+    if piece_like.map(pieces).sum::<usize>() > digits.count() {
+        Claim::Certain
+    } else if opening.tokens.iter().any(|token| token.len() >= SIDE && pieces(token) == token.len())
+    {
+        Claim::Possible
+    } else {
+        Claim::No
+    }
+}
+
+fn solve(
+    reader: &mut Reader,
+    count: Option<Lead>,
+    _: &Options,
+    answers: &mut Answers,
+) -> Result<(), Error> {
+    series::solve(Flip, reader, count.as_ref(), None, answers)
+}
+
+impl CellPuzzle for Flip {
+    const ALPHABET: Alphabet = Alphabet::COLOURS;
+    const CASE_NOUN: &'static str = "board";
+
+    #[inline(always)]
+    fn read_case(self, reader: &mut Reader, cells: &mut Bits) -> Result<(), Error> {
+        loop {
+            match reader.line_of_cells(Self::ALPHABET, cells, PIECES)? {
+                Some(SIDE | PIECES) if cells.len() == PIECES => return Ok(()),
+                Some(SIDE) => {}
+                Some(pieces) => {
+                    return Err(wrong_length(reader, pieces, cells.len() == pieces).into());
+                }
+                None => return Err(stray(reader).into()),
+            }
+            if !reader.next_data()? {
+                let cause = format!("the board ends after {} of its 4 rows", cells.len() / SIDE);
+                return Err(Refusal::new(cause, LAYOUT)
+                    .at(reader.end_spot())
+                    .cut_short_if(true)
+                    .into());
+            }
+        }
+    }
+
+    #[inline(always)]
+    fn answer(words: &[u64], _: usize) -> Answer {
+        let flips = board::best_flips(words[0] as u16);
+        flips.map_or(Answer::IMPOSSIBLE, |flips| Answer::new(flips.count_ones()))
+    }
+
+    fn plan(cells: &Bits) -> Plan {
+        let black = cells.words()[0] as u16;
+        let numbers = |set: u16| (1..=16).filter(|number| set >> (number - 1) & 1 == 1).collect();
+        let flips =
+            board::best_flips(black).map(numbers).ok_or_else(|| numbers(board::witness(black)));
+        Plan::Flips(FlipPlan {
+            surface: &SURFACE,
+            columns: SIDE,
+            cells: cells.iter().collect(),
+            flips,
+        })
+    }
+}
+
+#[cold]
+fn wrong_length(reader: &Reader, pieces: usize, starts_board: bool) -> Refusal {
+    let (place, wanted) =
+        if starts_board && pieces > 2 * SIDE { ("board", PIECES) } else { ("row", SIDE) };
+    let may_grow = pieces < if starts_board { PIECES } else { SIDE };
+    Refusal::new(format!("{} in a {place}, not {wanted}", counted(pieces, "piece")), LAYOUT)
+        .at(reader.line_spot())
+        .cut_short_if(may_grow && reader.ended_mid_line())
+}
+
+#[cold]
+fn stray(reader: &Reader) -> Refusal {
+    let is_number = reader.token().iter().all(u8::is_ascii_digit);
+    let fix = if is_number {
+        "remove any expected answers, and keep to one puzzle"
+    } else {
+        "correct it"
+    };
+    reader.refuse_stray("is not a piece: a piece is b or w", fix)
+}
+
+fn judge(lines: &[judge::Line]) -> Result<(), Refusal> {
+    lines.iter().enumerate().try_for_each(|(index, line)| {
+        let is_row = line.text.len() == SIDE && line.text.iter().all(|byte| b"bw".contains(byte));
+        line.require(is_row, "lines of four small letters b and w")?;
+        line.require(index < SIDE, "one board")
+    })
+}

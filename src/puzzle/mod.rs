@@ -1,0 +1,131 @@
+//! The puzzles: detecting, reading and solving them.
+//!
+//! Nothing here knows a path, a clock or a settings file. [`solve`] takes a [`Read`] and hands
+//! answers to a [`Sink`].
+
+mod answer;
+mod bowls;
+mod detect;
+mod flip;
+mod generate;
+mod judge;
+mod options;
+mod plan;
+mod read;
+mod refusal;
+mod series;
+mod stone;
+
+use std::io::{self, Read, Write};
+
+pub use answer::{Answer, Sink};
+pub use generate::{Difficulty, Recipe, Shape};
+pub use options::{Options, Width};
+pub use plan::{FlipPlan, Plan, StonePlan, StoneStep, Surface};
+pub use read::Tokens;
+pub use refusal::{Error, Excerpt, Refusal, Spot};
+
+use answer::Answers;
+use detect::{Claim, Opening};
+use read::{Lead, Reader};
+
+/// A puzzle that a file can hold. Adding a variant and its arm in `rules` registers a new one.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, clap::ValueEnum)]
+pub enum Puzzle {
+    /// An Old Stone Game (POJ 1694)
+    Stone,
+    /// The Water Bowls (POJ 3185)
+    Bowls,
+    /// Flip Game (POJ 1753)
+    Flip,
+}
+
+impl Puzzle {
+    fn rules(self) -> &'static Rules {
+        match self {
+            Self::Stone => &stone::RULES,
+            Self::Bowls => &bowls::RULES,
+            Self::Flip => &flip::RULES,
+        }
+    }
+
+    /// The short name that flags, logs and JSON use.
+    pub fn name(self) -> &'static str {
+        self.rules().name
+    }
+
+    /// The name that the judge gives it.
+    pub fn title(self) -> &'static str {
+        self.rules().title
+    }
+
+    /// What one case is called: a tree, a row, a board.
+    pub fn case_noun(self) -> &'static str {
+        self.rules().case_noun
+    }
+
+    /// What an answer counts: stones or flips.
+    pub fn answer_noun(self) -> &'static str {
+        self.rules().answer_noun
+    }
+
+    /// Writes an input file. The same recipe gives the same bytes on every machine.
+    pub fn generate(self, recipe: &Recipe, out: &mut dyn Write) -> io::Result<()> {
+        (self.rules().generate)(recipe, &mut generate::Dice::new(recipe.seed), out)
+    }
+
+    /// Holds a file that [`solve`] accepts to the judge's own limits and exact layout.
+    pub fn hold_to_judge(self, file: impl Read) -> Result<(), Error> {
+        judge::hold(self.rules(), file).map_err(|error| error.in_puzzle(self))
+    }
+}
+
+/// What a file turned out to hold.
+#[derive(Debug, PartialEq, Eq)]
+pub struct Summary {
+    /// The puzzle that was solved.
+    pub puzzle: Puzzle,
+    /// The number of answers.
+    pub cases: u64,
+    /// What was skipped or unwrapped, in words.
+    pub notes: Vec<String>,
+    /// The last case has no fixed length and no line end, so more of it may follow.
+    pub open_ended: bool,
+}
+
+/// Answers every case in `input`, in order. After an error, the answers so far mean nothing.
+pub fn solve(input: impl Read, options: &Options, sink: &mut dyn Sink) -> Result<Summary, Error> {
+    let mut reader = Reader::new(input, options.vectors);
+    solve_cases(&mut reader, options, sink).map_err(|error| reader.reconsider(error))
+}
+
+fn solve_cases(
+    reader: &mut Reader,
+    options: &Options,
+    sink: &mut dyn Sink,
+) -> Result<Summary, Error> {
+    let (puzzle, lead) = detect::open(reader, options)?;
+    sink.begin(puzzle)?;
+    let mut answers = Answers::new(sink);
+    (puzzle.rules().solve)(reader, lead, options, &mut answers)
+        .map_err(|error| error.in_puzzle(puzzle))?;
+    let open_ended = answers.open_ended;
+    Ok(Summary { puzzle, cases: answers.finish()?, notes: reader.take_notes(), open_ended })
+}
+
+/// All that the rest of the program needs from one puzzle.
+struct Rules {
+    name: &'static str,
+    title: &'static str,
+    case_noun: &'static str,
+    answer_noun: &'static str,
+    /// How a file of this puzzle looks, for someone whose file was not recognised.
+    looks_like: &'static str,
+    /// How sure the start of a file makes it that this is the puzzle.
+    claim: fn(&Opening, &Options) -> Claim,
+    /// Reads and answers every case.
+    solve: fn(&mut Reader, Option<Lead>, &Options, &mut Answers) -> Result<(), Error>,
+    /// Checks the lines of a valid file against the judge's promises.
+    judge: fn(&[judge::Line]) -> Result<(), Refusal>,
+    generate: fn(&Recipe, &mut generate::Dice, &mut dyn Write) -> io::Result<()>,
+}

@@ -1,0 +1,131 @@
+//! A series of rows or boards, with or without a count above them.
+
+use fearless_simd::{Simd, dispatch};
+
+use super::answer::Answers;
+use super::read::{Alphabet, Bits, Lead, Reader, Stencil};
+use super::{Answer, Error, Plan, Refusal};
+use crate::text::counted;
+
+/// A puzzle whose cases are cells with two states.
+pub trait CellPuzzle: Copy {
+    const ALPHABET: Alphabet;
+    const CASE_NOUN: &'static str;
+
+    /// Reads one case into the empty `cells`, and stops at the end of its last line.
+    fn read_case(self, reader: &mut Reader, cells: &mut Bits) -> Result<(), Error>;
+
+    /// Solves a case of `size` cells, 64 to a word.
+    fn answer(words: &[u64], size: usize) -> Answer;
+
+    fn plan(cells: &Bits) -> Plan;
+}
+
+/// Answers every case. `first` holds the first one if the puzzle has read it already.
+pub fn solve<P: CellPuzzle>(
+    puzzle: P,
+    reader: &mut Reader,
+    count: Option<&Lead>,
+    first: Option<Bits>,
+    answers: &mut Answers,
+) -> Result<(), Error> {
+    let declared = count.map_or(u64::MAX, |count| count.value);
+    if let Some(count) = count.filter(|count| count.value == 0) {
+        let help = format!("give the number of {}s, or remove this line", P::CASE_NOUN);
+        return Err(Refusal::new("the count is 0", help).at(count.spot.clone()).into());
+    }
+    if let Some(cells) = &first {
+        push::<P>(cells, answers)?;
+    }
+    let mut cells = first.unwrap_or_default();
+    let mut repeats = Repeats::default();
+    while reader.next_data()? {
+        if answers.count() == declared {
+            return Err(reader.left_over(declared, P::CASE_NOUN).into());
+        }
+        let start = reader.mark();
+        cells.clear();
+        puzzle.read_case(reader, &mut cells).map_err(|error| error.in_case(answers.count() + 1))?;
+        push::<P>(&cells, answers)?;
+        if repeats.is_due(answers.count()) && !answers.wants_plan(cells.len()) {
+            reader.next_data()?;
+            let stencil = reader.stencil_since(start, P::ALPHABET);
+            repeats.answer::<P>(stencil, reader, declared, answers)?;
+        }
+    }
+    match count {
+        Some(count) if answers.count() < declared => {
+            let found = answers.count();
+            let cause = format!("{} declared, {found} found", counted(declared, P::CASE_NOUN));
+            let help = format!("add the missing {}s, or correct the count", P::CASE_NOUN);
+            Err(Refusal::new(cause, help).at(count.spot.clone()).cut_short_if(true).into())
+        }
+        _ => Ok(()),
+    }
+}
+
+#[inline]
+fn push<P: CellPuzzle>(cells: &Bits, answers: &mut Answers) -> std::io::Result<()> {
+    answers.push(P::answer(cells.words(), cells.len()), cells.len(), || P::plan(cells))
+}
+
+/// The fast path: cases that are spelt exactly like one that the general reader has accepted.
+#[derive(Default)]
+struct Repeats {
+    /// The case after which to try again. Irregular files are tried less and less often.
+    next_try: u64,
+    pause: u64,
+    words: Vec<u64>,
+}
+
+impl Repeats {
+    const BATCH: u64 = 512;
+    const LONGEST_PAUSE: u64 = 256;
+    /// A run of this many cases repays the making of its stencil.
+    const WORTHWHILE_RUN: u64 = 8;
+
+    fn is_due(&self, answered: u64) -> bool {
+        answered > self.next_try
+    }
+
+    fn answer<P: CellPuzzle>(
+        &mut self,
+        stencil: Option<Stencil>,
+        reader: &mut Reader,
+        declared: u64,
+        answers: &mut Answers,
+    ) -> std::io::Result<()> {
+        let before = answers.count();
+        if let Some(stencil) = stencil {
+            self.words.resize(Self::BATCH as usize, 0);
+            let words = &mut self.words;
+            dispatch!(stencil.level, simd => run::<_, P>(simd, &stencil, words, reader, declared, answers))?;
+        }
+        let was_worthwhile = answers.count() - before >= Self::WORTHWHILE_RUN;
+        self.pause = if was_worthwhile { 0 } else { (self.pause * 2 + 1).min(Self::LONGEST_PAUSE) };
+        self.next_try = answers.count() + self.pause;
+        Ok(())
+    }
+}
+
+#[inline(always)]
+fn run<S: Simd, P: CellPuzzle>(
+    simd: S,
+    stencil: &Stencil,
+    words: &mut [u64],
+    reader: &mut Reader,
+    declared: u64,
+    answers: &mut Answers,
+) -> std::io::Result<()> {
+    loop {
+        let room = (declared - answers.count()).min(Repeats::BATCH) as usize;
+        let matched = reader.repeats(simd, stencil, &mut words[..room])?;
+        if matched == 0 {
+            return Ok(());
+        }
+        answers.extend(words[..matched].iter().map(
+            #[inline(always)]
+            |&word| P::answer(&[word], stencil.cells),
+        ))?;
+    }
+}

@@ -1,0 +1,187 @@
+//! The words for each way in which a file fails to be a series of trees.
+
+use super::tree::{ROOT, Tree};
+use crate::puzzle::read::{Number, Numbers, Reader};
+use crate::puzzle::{Error, Refusal, Spot};
+use crate::text::counted;
+
+/// A check that failed. Most are about the last number read. `done` counts the tree's whole records.
+pub enum Mistake {
+    TreeCount {
+        trees: u32,
+        spot: Option<Spot>,
+    },
+    TooFewTrees {
+        declared: u32,
+        found: u32,
+    },
+    LeftOver {
+        declared: u32,
+    },
+    Size {
+        size: u32,
+        limit: u32,
+    },
+    /// The rest of the file is too short to describe this many nodes.
+    Unjustified {
+        size: u32,
+    },
+    Label {
+        label: u32,
+        done: u32,
+    },
+    ChildCount {
+        label: u32,
+        count: u32,
+        done: u32,
+    },
+    Child {
+        label: u32,
+        count: u32,
+        listed: u32,
+        child: u32,
+    },
+    Orphan {
+        label: u32,
+    },
+    Cycle {
+        label: u32,
+    },
+    Failure(Error),
+}
+
+impl Mistake {
+    /// The error for this mistake in tree `case`, or outside any tree if that is 0.
+    pub fn explain(self, numbers: &mut Numbers, tree: &Tree, case: u32) -> Error {
+        let reader = numbers.last();
+        let ends_early = |cause: String| {
+            let help = "send the whole file, or correct the numbers of trees and nodes";
+            Refusal::new(cause, help).at(reader.end_spot()).cut_short_if(true)
+        };
+        let disconnected = |cause: String| {
+            let help =
+                "every node but node 1 is listed once, as a child of a node nearer to the root";
+            reader.refuse_token(cause, help).at(reader.end_spot())
+        };
+        let refusal = match self {
+            Self::Failure(error) => return error,
+            Self::TreeCount { trees, spot } => tree_count(reader, trees, spot),
+            Self::TooFewTrees { declared, found } => {
+                ends_early(format!("{} declared, {found} found", counted(declared, "tree")))
+            }
+            Self::LeftOver { declared } => reader.left_over(declared.into(), "tree"),
+            Self::Size { size, limit } => tree_size(reader, size, limit),
+            Self::Unjustified { size } => {
+                ends_early(format!("the file ends long before the {size} nodes of tree {case}"))
+                    .at(reader.token_spot())
+            }
+            Self::Label { label: Number::END, done }
+            | Self::ChildCount { count: Number::END, done, .. } => ends_early(format!(
+                "tree {case} ends after {done} of its {}",
+                counted(tree.size(), "node")
+            )),
+            Self::Child { label, count, listed, child: Number::END } => ends_early(format!(
+                "the file ends after {listed} of the {} of node {label}",
+                counted(count, "child")
+            )),
+            Self::Label { label, done } => record_label(reader, tree, label, done),
+            Self::ChildCount { label, count, .. } => unusable(reader, count, "number of children")
+                .unwrap_or_else(|| {
+                    let cause =
+                        format!("node {label} has {} {}", counted(count, "child"), in_tree(tree));
+                    reader.refuse_token(
+                        cause,
+                        "correct the number of children, or the number of nodes",
+                    )
+                }),
+            Self::Child { label, child, .. } => child_label(reader, tree, label, child),
+            Self::Orphan { label } => {
+                disconnected(format!("node {label} has no parent in the tree that ends here"))
+            }
+            Self::Cycle { label } => disconnected(format!(
+                "node {label} is on a cycle and cannot be reached from the root, in the tree that ends here"
+            )),
+        };
+        Refusal { case: (case > 0).then_some(case.into()), ..refusal }.into()
+    }
+}
+
+fn tree_count(reader: &Reader, trees: u32, spot: Option<Spot>) -> Refusal {
+    let help = "start the file with the number of trees, 1 or more";
+    match (trees, spot) {
+        (Number::NOT_A_NUMBER, _) => reader.refuse_stray("is not a number of trees", help),
+        (0, spot) => Refusal::new("the number of trees is 0", help)
+            .at(spot.unwrap_or_else(|| reader.token_spot())),
+        (_, spot) => Refusal::new("the number of trees is too large", help)
+            .at(spot.unwrap_or_else(|| reader.token_spot())),
+    }
+}
+
+fn tree_size(reader: &Reader, size: u32, limit: u32) -> Refusal {
+    match size {
+        Number::NOT_A_NUMBER => reader.refuse_stray("is not a number of nodes", "correct it"),
+        0 => reader.refuse_token("a tree of 0 nodes".into(), "a tree has at least its root"),
+        _ => Refusal::new(
+            format!("a tree of {} nodes is over limits.max_nodes ({limit})", reader.shown_token()),
+            "correct the number of nodes, or raise limits.max_nodes",
+        )
+        .at(reader.token_spot()),
+    }
+}
+
+fn record_label(reader: &Reader, tree: &Tree, label: u32, done: u32) -> Refusal {
+    let is_alone = reader.tokens_ahead().count() == 1;
+    out_of_range(reader, tree, label, "node")
+        .map(|refusal| match is_alone && label < Number::TOO_LARGE {
+            true => Refusal {
+                help: format!(
+                    "if this line starts the next tree, this one has only {done} of its nodes"
+                ),
+                ..refusal
+            },
+            false => refusal,
+        })
+        .unwrap_or_else(|| {
+            let help = "give each node one record: one of the two should have another label";
+            reader.refuse_token(format!("node {label} is described twice"), help)
+        })
+}
+
+fn child_label(reader: &Reader, tree: &Tree, label: u32, child: u32) -> Refusal {
+    out_of_range(reader, tree, child, "child").unwrap_or_else(|| {
+        let cause = match tree.parent(child) {
+            _ if child == ROOT => format!("the root, node 1, is listed as a child of node {label}"),
+            _ if child == label => format!("node {label} is listed as its own child"),
+            parent if parent == label => format!("node {label} lists child {child} twice"),
+            parent => format!("node {child} has two parents, nodes {parent} and {label}"),
+        };
+        reader.refuse_token(cause, "list every node but the root once, under its parent only")
+    })
+}
+
+fn out_of_range(reader: &Reader, tree: &Tree, label: u32, role: &str) -> Option<Refusal> {
+    let help =
+        format!("labels run from 1 to the number of nodes, {}, and the root is 1", tree.size());
+    unusable(reader, label, "label").or_else(|| match label as usize {
+        0 => Some(reader.refuse_token(format!("{role} 0: labels start at 1"), help)),
+        label if label <= tree.size() => None,
+        _ => Some(reader.refuse_token(format!("{role} {label} {}", in_tree(tree)), help)),
+    })
+}
+
+/// Refuses a token that is no number or is beyond all range.
+fn unusable(reader: &Reader, value: u32, role: &str) -> Option<Refusal> {
+    let fix = "write it as a plain whole number";
+    match value {
+        Number::NOT_A_NUMBER => Some(reader.refuse_stray(&format!("is not a {role}"), fix)),
+        Number::TOO_LARGE => {
+            let cause = format!("the number {} is too large for a {role}", reader.shown_token());
+            Some(reader.refuse_token(cause, "correct it; a space may be missing"))
+        }
+        _ => None,
+    }
+}
+
+fn in_tree(tree: &Tree) -> String {
+    format!("in a tree of {}", counted(tree.size(), "node"))
+}

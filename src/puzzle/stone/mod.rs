@@ -1,0 +1,71 @@
+//! An Old Stone Game (POJ 1694): the fewest stones that get one onto the root of a tree.
+
+mod generate;
+mod layout;
+mod mistakes;
+mod records;
+mod tree;
+
+use super::detect::{Claim, Opening};
+use super::read::Alphabet;
+use super::{Options, Refusal, Rules, Width, judge};
+
+pub const RULES: Rules = Rules {
+    name: "stone",
+    title: "An Old Stone Game",
+    case_noun: "tree",
+    answer_noun: "stone",
+    looks_like: "the number of trees; for each, its number of nodes, then lines `label count child…`",
+    claim,
+    solve: records::solve,
+    judge,
+    generate: generate::trees,
+};
+
+const JUDGE_MOST_TREES: u32 = 10;
+const JUDGE_MOST_NODES: u32 = 199;
+
+/// Any tree of two nodes or more has digits besides 0 and 1. The hard case is a file that starts
+/// with one-node trees, which are spelt `1 1 0`.
+fn claim(opening: &Opening, options: &Options) -> Claim {
+    let tokens = &opening.tokens;
+    let is_no_bowl =
+        |token: &&&[u8]| token.iter().all(u8::is_ascii_digit) && !Alphabet::DIGITS.spells(token);
+    let no_bowls = tokens.iter().filter(is_no_bowl).count();
+    // A token with a leading zero, or too long for a label, stands for as many bowls as digits.
+    let weight = |token: &&[u8]| if token.len() > 10 || token[0] == b'0' { token.len() } else { 1 };
+    let has_labels =
+        no_bowls >= 3 || no_bowls > 0 && no_bowls * 7 >= tokens.iter().map(weight).sum();
+    let has_judge_layout =
+        opening.has_lead && opening.line(1).len() == 1 && opening.line(2).len() == 2;
+    let starts_with_lone_root = opening.has_lone_root_at(1)
+        && match tokens[0] {
+            b"1" => has_judge_layout && (tokens.len() == 4 || options.width != Width::Any),
+            [b'0', ..] => false,
+            _ => has_judge_layout || tokens.get(4).is_none_or(|size| size[0] != b'0'),
+        };
+    if has_labels || starts_with_lone_root { Claim::Likely } else { Claim::No }
+}
+
+fn judge(lines: &[judge::Line]) -> Result<(), Refusal> {
+    let (mut size, mut label) = (0, 0);
+    for (index, line) in lines.iter().enumerate() {
+        let numbers = line.numbers();
+        line.require(numbers.is_some(), "only numbers, with no leading zeros")?;
+        match numbers.unwrap_or_default()[..] {
+            [trees] if index == 0 => line.require(trees <= JUDGE_MOST_TREES, "at most 10 trees")?,
+            [nodes] if label == size => {
+                line.require(nodes <= JUDGE_MOST_NODES, "fewer than 200 nodes in a tree")?;
+                (size, label) = (nodes, 0);
+            }
+            [node, count, ref children @ ..]
+                if label < size && children.len() == count as usize =>
+            {
+                label += 1;
+                line.require(node == label, "records in label order")?;
+            }
+            _ => line.require(false, "each count and each record on a line of its own")?,
+        }
+    }
+    Ok(())
+}
