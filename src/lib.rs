@@ -1,3 +1,15 @@
-//! x
+//! A drop folder that solves An Old Stone Game, The Water Bowls and Flip Game.
+//!
+//! `docs/architecture.md` has the code map and the invariants.
+
+mod check;
+pub mod cli;
+mod config;
+mod daemon;
+mod failpoint;
+mod os;
+pub mod pipeline;
 pub mod puzzle;
-pub mod text;
+pub mod report;
+mod spool;
+mod text;

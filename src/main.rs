@@ -1,3 +1,5 @@
-fn main() {
-    println!("Hello, world!");
+//! The `dropsolve` command.
+
+fn main() -> std::process::ExitCode {
+    dropsolve::cli::main().into()
 }

@@ -24,13 +24,13 @@ impl Line<'_> {
     }
 
     /// Refuses the file at this line unless the judge's `rule` holds.
-    pub fn require(&self, holds: bool, rule: &str) -> Result<(), Refusal> {
+    pub fn require(&self, holds: bool, rule: &str) -> Result<(), Error> {
         if holds {
             return Ok(());
         }
         let marked = printable(&self.text[..self.text.len().min(MOST_SHOWN)]);
         let excerpt = Some(Excerpt { before: String::new(), marked, after: String::new() });
-        Err(broken(rule).at(Spot { line: self.number, excerpt }))
+        Err(broken(rule).at(Spot { line: self.number, excerpt }).into())
     }
 }
 
@@ -53,7 +53,7 @@ pub(super) fn hold(rules: &Rules, file: impl Read) -> Result<(), Error> {
         line.require(tokens.all(|token| !token.is_empty()), "single spaces, only between tokens")?;
         lines.push(line);
     }
-    Ok((rules.judge)(&lines)?)
+    (rules.judge)(&lines)
 }
 
 fn broken(rule: &str) -> Refusal {

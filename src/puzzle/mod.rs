@@ -126,6 +126,6 @@ struct Rules {
     /// Reads and answers every case.
     solve: fn(&mut Reader, Option<Lead>, &Options, &mut Answers) -> Result<(), Error>,
     /// Checks the lines of a valid file against the judge's promises.
-    judge: fn(&[judge::Line]) -> Result<(), Refusal>,
+    judge: fn(&[judge::Line]) -> Result<(), Error>,
     generate: fn(&Recipe, &mut generate::Dice, &mut dyn Write) -> io::Result<()>,
 }

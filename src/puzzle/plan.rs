@@ -10,6 +10,14 @@ pub enum Plan {
 }
 
 impl Plan {
+    /// The number of cells or nodes.
+    pub fn size(&self) -> usize {
+        match self {
+            Self::Flips(plan) => plan.cells.len(),
+            Self::Stones(plan) => plan.order.len(),
+        }
+    }
+
     /// The cells to flip, or the nodes in the order that they receive a stone. `None` if impossible.
     pub fn moves(&self) -> Option<&[u32]> {
         match self {

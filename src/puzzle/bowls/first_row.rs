@@ -97,7 +97,7 @@ impl Wrap {
     }
 
     /// Accepts the lines, of `total` bowls, if they can only be one row.
-    fn check(&self, total: usize, ended_mid_line: bool) -> Result<(), Refusal> {
+    fn check(&self, total: usize, ended_mid_line: bool) -> Result<(), Error> {
         let Self { width, first_length: length, .. } = *self;
         let is_column = self.all_equal && length == 1 && self.lines > 1;
         let are_rows = self.all_equal && length > 1 && self.lines > 1;
@@ -130,6 +130,6 @@ impl Wrap {
         };
         // The file may also have stopped inside the first row below a count.
         let may_grow = total < width || ended_mid_line && self.lines == 2 && total - length < width;
-        Err(Refusal::new(cause, help).at(self.first_line.clone()).cut_short_if(may_grow))
+        Err(Refusal::new(cause, help).at(self.first_line.clone()).cut_short_if(may_grow).into())
     }
 }

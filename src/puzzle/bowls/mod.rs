@@ -164,11 +164,14 @@ fn stray(reader: &Reader, column: u64) -> Refusal {
     } else if column == 0 && token.len() > 1 && token[0].is_ascii_alphabetic() {
         reader.refuse_stray("is text where a row should start", "remove it")
     } else {
-        reader.refuse_stray("is not a bowl: a bowl is 0 or 1", "correct it")
+        reader.refuse_stray(
+            "is not a bowl: a bowl is 0 or 1",
+            "write 0 for an upright bowl and 1 for one that is upside down",
+        )
     }
 }
 
-fn judge(lines: &[judge::Line]) -> Result<(), Refusal> {
+fn judge(lines: &[judge::Line]) -> Result<(), Error> {
     lines.iter().enumerate().try_for_each(|(index, line)| {
         let bowls = line.numbers().unwrap_or_default();
         let word = bowls.iter().rev().fold(0, |word, &bowl| word << 1 | u64::from(bowl));

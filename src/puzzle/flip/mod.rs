@@ -119,12 +119,12 @@ fn stray(reader: &Reader) -> Refusal {
     let fix = if is_number {
         "remove any expected answers, and keep to one puzzle"
     } else {
-        "correct it"
+        "write b for black and w for white"
     };
     reader.refuse_stray("is not a piece: a piece is b or w", fix)
 }
 
-fn judge(lines: &[judge::Line]) -> Result<(), Refusal> {
+fn judge(lines: &[judge::Line]) -> Result<(), Error> {
     lines.iter().enumerate().try_for_each(|(index, line)| {
         let is_row = line.text.len() == SIDE && line.text.iter().all(|byte| b"bw".contains(byte));
         line.require(is_row, "lines of four small letters b and w")?;

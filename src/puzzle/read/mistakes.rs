@@ -20,7 +20,7 @@ impl Reader<'_> {
 
     /// The cursor's line, with the token at the cursor marked.
     pub fn token_spot(&self) -> Spot {
-        self.spot(self.excerpt(self.token().len().min(LONGEST_SHOWN_TOKEN)))
+        self.spot(self.excerpt(self.culprit().len().min(LONGEST_SHOWN_TOKEN)))
     }
 
     /// The line on which the data has ended.
@@ -31,7 +31,7 @@ impl Reader<'_> {
 
     /// The token at the cursor, for a message.
     pub fn shown_token(&self) -> String {
-        let token = self.token();
+        let token = self.culprit();
         let shown = whole_characters(&token[..token.len().min(LONGEST_SHOWN_TOKEN)]);
         visible(shown) + if shown.len() < token.len() { "…" } else { "" }
     }
@@ -58,9 +58,10 @@ impl Reader<'_> {
             _ if token.contains(&b'.') && token.iter().any(u8::is_ascii_digit) => {
                 format!("{fix}; if a spreadsheet made this a decimal, format its cells as text")
             }
-            _ => format!(
-                "{fix}; a line that could be data is never skipped as a title, so start a note with #"
-            ),
+            _ if self.line == self.skipped.first_data_line => {
+                format!("{fix}; this line could be data, so it is no title: start a note with #")
+            }
+            _ => fix.into(),
         };
         self.refuse_token(format!("`{}` {cause}", self.shown_token()), help)
     }
@@ -101,6 +102,14 @@ impl Reader<'_> {
         let line = &ahead[..syntax::line_length(ahead).min(MARGIN - HOLE)];
         let zeros = memchr::memchr(0, line).map(|at| &ahead[at..]);
         zeros.is_some_and(|zeros| zeros.iter().take(HOLE).all(|&byte| byte == 0))
+    }
+
+    /// The token at the cursor. Within a run of cells, only the character there is at fault.
+    fn culprit(&self) -> &[u8] {
+        let token = self.token();
+        let is_mid_token = self.buffer.behind().last().is_some_and(u8::is_ascii_alphanumeric);
+        let character = syntax::first_character(token).filter(|_| is_mid_token);
+        character.map_or(token, |character| &token[..character.len_utf8()])
     }
 
     fn spot(&self, excerpt: Excerpt) -> Spot {

@@ -24,6 +24,7 @@ pub struct Skipped {
     pub sample_input: Option<u64>,
     pub comments: u64,
     titles: u64,
+    pub first_data_line: u64,
     /// A title holds a zero byte, which suggests an image or an archive.
     pub looks_binary: bool,
 }
@@ -48,6 +49,7 @@ impl Reader<'_> {
         self.skip_page_above_sample()?;
         while self.next_data()? {
             if !self.skip_title(width)? {
+                self.skipped.first_data_line = self.line;
                 return Ok(true);
             }
             if self.skipped.titles > MOST_TITLES {

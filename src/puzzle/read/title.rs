@@ -23,7 +23,8 @@ pub struct Survey {
     pieces: usize,
     number_run: usize,
     cell_run: usize,
-    lookalike_run: usize,
+    /// Of pieces, and of bowls.
+    lookalike_runs: [usize; 2],
     has_long_run: bool,
 }
 
@@ -77,11 +78,13 @@ impl Survey {
             self.letters_and_digits += usize::from(is_foreign || character.is_alphanumeric());
             self.bowls += usize::from(matches!(character, '0' | '1'));
             self.pieces += usize::from(is_piece(character));
-            if is_piece(character) || matches!(character, '0' | '1' | 'O' | 'o' | 'l' | 'I') {
-                self.lookalike_run += 1;
-                self.has_long_run |= self.lookalike_run >= MANY_LOOKALIKES;
-            } else if character.is_alphanumeric() {
-                self.lookalike_run = 0;
+            if character.is_alphanumeric() {
+                let fits =
+                    [is_piece(character), matches!(character, '0' | '1' | 'O' | 'o' | 'l' | 'I')];
+                for (run, fits) in self.lookalike_runs.iter_mut().zip(fits) {
+                    *run = if fits { *run + 1 } else { 0 };
+                    self.has_long_run |= *run >= MANY_LOOKALIKES;
+                }
             }
             previous = character;
         }
@@ -109,6 +112,7 @@ mod tests {
             "测试",
             "sep=;",
             "c1,c2,c3,c4",
+            "bowl9,bowl10,bowl11,bowl12",
             "b1,b2,b3,b4,b5,b6,b7,b8,b9,b10,b11,b12,b13,b14,b15,b16,b17,b18,b19,b20",
             "black and white boards",
         ];

@@ -8,7 +8,7 @@ mod tree;
 
 use super::detect::{Claim, Opening};
 use super::read::Alphabet;
-use super::{Options, Refusal, Rules, Width, judge};
+use super::{Error, Options, Rules, Width, judge};
 
 pub const RULES: Rules = Rules {
     name: "stone",
@@ -47,7 +47,7 @@ fn claim(opening: &Opening, options: &Options) -> Claim {
     if has_labels || starts_with_lone_root { Claim::Likely } else { Claim::No }
 }
 
-fn judge(lines: &[judge::Line]) -> Result<(), Refusal> {
+fn judge(lines: &[judge::Line]) -> Result<(), Error> {
     let (mut size, mut label) = (0, 0);
     for (index, line) in lines.iter().enumerate() {
         let numbers = line.numbers();

@@ -1,0 +1,98 @@
+//! `dropsolve generate`
+
+use std::io::{BufWriter, Write};
+use std::ops::RangeInclusive;
+use std::path::PathBuf;
+
+use anyhow::ensure;
+use clap::{Args, value_parser};
+
+use super::{Exit, named_config, terminal};
+use crate::puzzle::{Difficulty, Puzzle, Recipe, Shape, Width};
+
+/// Print random cases; the same seed gives the same bytes on every machine
+#[derive(Args)]
+#[command(after_help = "\
+Examples:
+  dropsolve generate stone --cases 10 --seed 7 --nodes 100-199
+  dropsolve generate stone --nodes 1000000 --shape chain
+  dropsolve generate bowls --cases 1000 --solvable
+  dropsolve generate flip --hardest")]
+pub struct Generate {
+    /// The puzzle to make cases for
+    puzzle: Puzzle,
+    /// How many cases
+    #[arg(long, value_name = "N", default_value_t = 1, value_parser = value_parser!(u64).range(1..))]
+    cases: u64,
+    /// Fixes every random choice
+    #[arg(long, value_name = "S", default_value_t = 0)]
+    seed: u64,
+    /// stone: the nodes in each tree, as a number or a range [default: 1-199]
+    #[arg(long, value_name = "N|MIN-MAX", value_parser = size)]
+    nodes: Option<RangeInclusive<u32>>,
+    /// stone: the shape of each tree [default: random]
+    #[arg(long)]
+    shape: Option<Shape>,
+    /// stone: deal the labels at random in any shape
+    #[arg(long)]
+    shuffle: bool,
+    /// bowls: the bowls in each row, as a number or a range [default: 20]
+    #[arg(long, value_name = "N|MIN-MAX", value_parser = size)]
+    width: Option<RangeInclusive<u32>>,
+    /// Only cases that have a solution
+    #[arg(long)]
+    solvable: bool,
+    /// Only cases with the largest answer for their size
+    #[arg(long, conflicts_with = "shape")]
+    hardest: bool,
+}
+
+impl Generate {
+    pub fn run(self, config: Option<PathBuf>) -> anyhow::Result<Exit> {
+        let config = named_config(config)?;
+        let has_tree_flags = self.nodes.is_some() || self.shape.is_some() || self.shuffle;
+        ensure!(
+            self.puzzle == Puzzle::Stone || !has_tree_flags,
+            "--nodes, --shape and --shuffle are for stone"
+        );
+        ensure!(self.puzzle == Puzzle::Bowls || self.width.is_none(), "--width is for bowls");
+        let size = match (self.puzzle, config.bowls.width) {
+            (Puzzle::Bowls, Width::Exactly(width)) => {
+                let width = u32::try_from(width).unwrap_or(u32::MAX);
+                self.width.or(Some(width..=width))
+            }
+            _ => self.nodes.or(self.width),
+        };
+        let limit = config.limits.max_nodes;
+        ensure!(
+            size.as_ref().is_none_or(|size| *size.end() <= limit),
+            "that size is over limits.max_nodes ({limit}); raise it in a file named by --config"
+        );
+        let difficulty = match (self.hardest, self.solvable) {
+            (true, _) => Difficulty::Hardest,
+            (false, true) => Difficulty::Solvable,
+            (false, false) => Difficulty::Any,
+        };
+        let shape = self.shape.unwrap_or(Shape::Random);
+        let recipe = Recipe {
+            cases: self.cases,
+            seed: self.seed,
+            size,
+            shape,
+            shuffle: self.shuffle,
+            difficulty,
+        };
+        let mut out = BufWriter::with_capacity(1 << 16, terminal::raw_stdout()?);
+        self.puzzle.generate(&recipe, &mut out)?;
+        out.flush()?;
+        Ok(Exit::Success)
+    }
+}
+
+fn size(text: &str) -> Result<RangeInclusive<u32>, &'static str> {
+    let (least, most) = text.split_once('-').unwrap_or((text, text));
+    match (least.parse(), most.parse()) {
+        (Ok(least @ 1..), Ok(most)) if least <= most => Ok(least..=most),
+        _ => Err("a size is a number such as 150 or a range such as 100-199, from 1 up"),
+    }
+}

@@ -1,0 +1,48 @@
+//! `dropsolve stop`
+
+use std::path::PathBuf;
+
+use anyhow::{Context, bail};
+use clap::Args;
+use rustix::io::Errno;
+
+use super::status::{self, Found};
+use super::{Exit, FolderFlags, terminal};
+use crate::os::Process;
+
+/// Stop the daemon, and wait until it has gone
+#[derive(Args)]
+#[command(after_help = "\
+Examples:
+  dropsolve stop
+  dropsolve stop --config /srv/puzzles/config.toml")]
+pub struct Stop {
+    #[command(flatten)]
+    folders: FolderFlags,
+}
+
+impl Stop {
+    pub fn run(self, config: Option<PathBuf>) -> anyhow::Result<Exit> {
+        let source = self.folders.source(config);
+        let config = source.load_folders()?;
+        let (file, pid) = match status::find(&config)? {
+            Found::Nothing => {
+                return Ok(terminal::print(status::not_running(&source, &config))
+                    .map(|()| Exit::Success)?);
+            }
+            Found::Unreachable(why) => bail!("cannot find the daemon's pid: {why}"),
+            Found::Daemon(_, None) => bail!("the daemon runs in another container; stop it there"),
+            Found::Daemon(file, Some(pid)) => (file, pid),
+        };
+        // If the lock has the same holder once we have the handle, the handle is the daemon's.
+        let stopped = Process::find(pid).and_then(|process| {
+            if file.holder()? == Some(Some(pid)) { process.stop() } else { Ok(()) }
+        });
+        match stopped {
+            Err(error) if Errno::from_io_error(&error) == Some(Errno::SRCH) => {}
+            stopped => stopped.with_context(|| format!("cannot stop the daemon (pid {pid})"))?,
+        }
+        terminal::print(format_args!("dropsolve has stopped (pid {pid})\n"))?;
+        Ok(Exit::Success)
+    }
+}

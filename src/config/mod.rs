@@ -1,0 +1,307 @@
+//! `config.toml`. The shipped file explains each key.
+
+mod values;
+
+use std::fs::File;
+use std::io;
+use std::num::{NonZeroU16, NonZeroU32};
+use std::path::{Path, PathBuf};
+use std::time::Duration;
+
+use anyhow::Context;
+use bytesize::ByteSize;
+use encoding_rs_io::DecodeReaderBytes;
+use serde::Deserialize;
+use toml::de::DeTable;
+
+use crate::pipeline::Reading;
+use crate::puzzle::{Options, Puzzle, Width};
+use crate::text::shown;
+
+/// The commented file that `init` writes.
+pub const TEMPLATE: &str = include_str!("../../config.toml");
+pub const FILE_NAME: &str = "config.toml";
+const SYSTEM_FILE: &str = "/etc/dropsolve/config.toml";
+
+type Parser = fn(&str) -> Result<Config, toml::de::Error>;
+
+#[derive(Clone, Debug, PartialEq, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct Config {
+    #[serde(deserialize_with = "values::folder")]
+    pub inbox: PathBuf,
+    #[serde(deserialize_with = "values::folder")]
+    pub outbox: PathBuf,
+    pub workers: Option<NonZeroU16>,
+    pub watch: Watch,
+    pub inputs: Inputs,
+    pub results: Results,
+    pub bowls: Bowls,
+    pub limits: Limits,
+    pub log: Log,
+}
+
+#[derive(Clone, Debug, PartialEq, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct Watch {
+    #[serde(deserialize_with = "values::wait")]
+    pub settle: Duration,
+    #[serde(deserialize_with = "values::wait")]
+    pub patience: Duration,
+    #[serde(deserialize_with = "values::interval")]
+    pub rescan: Duration,
+    pub ignore: values::Globs,
+    #[serde(deserialize_with = "values::marker")]
+    pub marker: Option<String>,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct Inputs {
+    pub after: After,
+    pub keep_days: Option<NonZeroU32>,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum After {
+    #[default]
+    Archive,
+    Keep,
+    Delete,
+}
+
+#[derive(Clone, Debug, PartialEq, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct Results {
+    #[serde(deserialize_with = "values::extension")]
+    pub extension: String,
+    pub reports: Vec<ReportFormat>,
+    pub sync: bool,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum ReportFormat {
+    Json,
+    Html,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct Bowls {
+    #[serde(deserialize_with = "values::width")]
+    pub width: Width,
+}
+
+#[derive(Clone, Debug, PartialEq, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct Limits {
+    #[serde(deserialize_with = "values::file_size")]
+    pub max_file_size: ByteSize,
+    #[serde(deserialize_with = "values::node_count")]
+    pub max_nodes: u32,
+}
+
+#[derive(Clone, Debug, PartialEq, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct Log {
+    #[serde(deserialize_with = "values::level")]
+    pub level: tracing::Level,
+    pub format: LogFormat,
+    pub keep_days: NonZeroU32,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum LogFormat {
+    Text,
+    Json,
+}
+
+impl Config {
+    /// Reads `file`, and makes its folders absolute.
+    pub fn load(file: &Path) -> anyhow::Result<Self> {
+        Self::load_with(file, |text| toml::from_str(text))
+    }
+
+    fn load_with(file: &Path, parse: Parser) -> anyhow::Result<Self> {
+        let text = File::open(file)
+            .and_then(|file| io::read_to_string(DecodeReaderBytes::new(file)))
+            .with_context(|| format!("cannot read {}", shown(file)))?;
+        let config = parse(&text).with_context(|| format!("cannot use {}", shown(file)))?;
+        let file = std::path::absolute(file)?;
+        Ok(config.relative_to(file.parent().unwrap_or(&file)))
+    }
+
+    pub fn workers(&self) -> usize {
+        let cores = || std::thread::available_parallelism().map_or(1, usize::from);
+        self.workers.map_or_else(cores, |workers| workers.get().into())
+    }
+
+    /// How files are read. The two flags beat the file.
+    pub fn reading(&self, puzzle: Option<Puzzle>, width: Option<Width>) -> Reading {
+        let Limits { max_file_size, max_nodes } = self.limits;
+        let width = width.unwrap_or(self.bowls.width);
+        Reading {
+            options: Options { puzzle, width, max_nodes, ..Options::default() },
+            max_file_size,
+        }
+    }
+
+    fn relative_to(self, folder: &Path) -> Self {
+        let resolve = |path: &Path| folder.join(path).components().collect();
+        Self { inbox: resolve(&self.inbox), outbox: resolve(&self.outbox), ..self }
+    }
+}
+
+/// Where the daemon's settings come from: a file or the defaults, and flags that beat them.
+#[derive(Clone, Debug, Default)]
+pub struct Source {
+    pub file: Option<PathBuf>,
+    pub inbox: Option<PathBuf>,
+    pub outbox: Option<PathBuf>,
+    pub workers: Option<NonZeroU16>,
+    pub width: Option<Width>,
+    pub puzzle: Option<Puzzle>,
+}
+
+impl Source {
+    /// The file that was named, or else the first usual one that exists.
+    pub fn find_file(named: Option<PathBuf>) -> Option<PathBuf> {
+        let usual =
+            || [FILE_NAME, SYSTEM_FILE].map(PathBuf::from).into_iter().find(|file| file.exists());
+        named.or_else(usual).map(|file| std::path::absolute(&file).unwrap_or(file))
+    }
+
+    pub fn load(&self) -> anyhow::Result<Config> {
+        self.load_with(|text| toml::from_str(text))
+    }
+
+    /// Only the two folders. A daemon goes on running when its file has been broken, and `status`
+    /// and `stop` must still find it.
+    pub fn load_folders(&self) -> anyhow::Result<Config> {
+        self.load_with(|text| {
+            let (mut table, errors) = DeTable::parse_recoverable(text);
+            let keys = std::mem::take(table.get_mut()).into_iter();
+            *table.get_mut() = keys
+                .filter(|(key, _)| ["inbox", "outbox"].contains(&key.get_ref().as_ref()))
+                .collect();
+            let has_lost_outbox =
+                text.contains("outbox") && !table.get_ref().contains_key("outbox");
+            match errors.into_iter().next() {
+                Some(error) if has_lost_outbox => Err(error),
+                _ => Config::deserialize(toml::Deserializer::from(table)),
+            }
+        })
+    }
+
+    fn load_with(&self, parse: Parser) -> anyhow::Result<Config> {
+        let load = |file: &Path| Config::load_with(file, parse);
+        let mut config = self.file.as_deref().map_or_else(|| Ok(Config::default()), load)?;
+        config.inbox = self.inbox.clone().unwrap_or(config.inbox);
+        config.outbox = self.outbox.clone().unwrap_or(config.outbox);
+        config.workers = self.workers.or(config.workers);
+        if config.inbox.is_absolute() && config.outbox.is_absolute() {
+            return Ok(config);
+        }
+        Ok(config.relative_to(&std::env::current_dir().context("cannot find the current folder")?))
+    }
+
+    /// The file in use, for a message.
+    pub fn name(&self) -> String {
+        self.file.as_ref().map_or_else(|| "the built-in defaults".into(), shown)
+    }
+}
+
+impl Default for Config {
+    fn default() -> Self {
+        let (watch, inputs, results, bowls, limits, log) = Default::default();
+        let (inbox, outbox) = ("inbox".into(), "outbox".into());
+        Self { inbox, outbox, workers: None, watch, inputs, results, bowls, limits, log }
+    }
+}
+
+impl Default for Watch {
+    fn default() -> Self {
+        Self {
+            settle: Duration::from_millis(500),
+            patience: Duration::from_secs(10),
+            rescan: Duration::from_secs(2),
+            ignore: values::Globs::default(),
+            marker: None,
+        }
+    }
+}
+
+impl Default for Results {
+    fn default() -> Self {
+        Self { extension: "out".into(), reports: Vec::new(), sync: true }
+    }
+}
+
+impl Default for Limits {
+    fn default() -> Self {
+        Self { max_file_size: ByteSize::gib(4), max_nodes: Options::default().max_nodes }
+    }
+}
+
+impl Default for Log {
+    fn default() -> Self {
+        let keep_days = NonZeroU32::new(14).unwrap_or(NonZeroU32::MIN);
+        Self { level: tracing::Level::INFO, format: LogFormat::Text, keep_days }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_shipped_file_equals_the_defaults() {
+        assert_eq!(toml::from_str::<Config>(TEMPLATE).unwrap(), Config::default());
+    }
+
+    #[test]
+    fn the_commented_keys_are_real() {
+        let keys = ["workers", "marker", "keep_days"];
+        let text = keys.iter().fold(TEMPLATE.to_owned(), |text, key| {
+            text.replace(&format!("# {key} ="), &format!("{key} ="))
+        });
+        let config: Config = toml::from_str(&text).unwrap();
+        assert_eq!(config.workers(), 4);
+        assert_eq!(config.watch.marker.as_deref(), Some(".ready"));
+        assert_eq!(config.inputs.keep_days, NonZeroU32::new(30));
+    }
+
+    #[test]
+    fn a_bad_key_or_value_is_refused_with_its_line() {
+        let mistakes = [
+            "[watch]\nsetle = '1s'",
+            "[watch]\nsettle = '-1s'",
+            "[watch]\nsettle = 500",
+            "[watch]\npatience = '999999999h'",
+            "[watch]\nrescan = '0s'",
+            "[watch]\nignore = ['[']",
+            "[watch]\nmarker = '/ready'",
+            "[watch]\nmarker = '.in'",
+            "[inputs]\nafter = 'burn'",
+            "[inputs]\nkeep_days = 0",
+            "[results]\nextension = 'ERR'",
+            "[results]\nextension = '../x'",
+            "[results]\nreports = ['pdf']",
+            "[bowls]\nwidth = 0",
+            "[bowls]\nwidth = 'all'",
+            "[limits]\nmax_nodes = 3_000_000_000",
+            "[limits]\nmax_file_size = 'big'",
+            "[limits]\nmax_file_size = 0",
+            "[log]\nlevel = 'loud'",
+            "\nworkers = 0",
+            "\ninbox = ''",
+        ];
+        for text in mistakes {
+            let message = toml::from_str::<Config>(text).unwrap_err().to_string();
+            assert!(message.contains("line 2"), "{text}: {message}");
+        }
+    }
+}

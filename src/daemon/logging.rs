@@ -1,0 +1,61 @@
+//! Sets up tracing. The level and the format can change while the daemon runs.
+
+use std::io;
+use std::sync::{Arc, PoisonError, RwLock};
+
+use indicatif::ProgressBar;
+use tracing::{Level, Metadata};
+use tracing_subscriber::filter::dynamic_filter_fn;
+use tracing_subscriber::layer::SubscriberExt;
+use tracing_subscriber::{Layer, fmt};
+
+use super::log_writer::LogWriter;
+use crate::config::{Config, LogFormat};
+use crate::spool::{LogFile, Spool};
+
+/// Writes out the last lines when it is dropped.
+pub struct Logging {
+    choice: Arc<RwLock<(Level, LogFormat)>>,
+    writer: LogWriter,
+}
+
+impl Logging {
+    pub fn start(config: &Config, spool: &Spool, progress: ProgressBar) -> io::Result<Self> {
+        let choice = Arc::new(RwLock::new((config.log.level, config.log.format)));
+        let writer = LogWriter::start(log_file(config, spool), progress)?;
+        // Both layers see every span, so one that is open across a reload is known to either.
+        let when = |format: LogFormat| {
+            let choice = choice.clone();
+            dynamic_filter_fn(move |metadata: &Metadata, _| {
+                let (level, chosen) = *choice.read().unwrap_or_else(PoisonError::into_inner);
+                metadata.is_span() || chosen == format && *metadata.level() <= level
+            })
+        };
+        let layer = || fmt::layer().with_ansi(false).with_target(false).with_writer(writer.clone());
+        let text = layer().with_filter(when(LogFormat::Text));
+        let json = layer()
+            .json()
+            .flatten_event(true)
+            .with_span_list(false)
+            .with_filter(when(LogFormat::Json));
+        let subscriber = tracing_subscriber::registry().with(text.and_then(json));
+        tracing::subscriber::set_global_default(subscriber).map_err(io::Error::other)?;
+        Ok(Self { choice, writer })
+    }
+
+    pub fn reconfigure(&self, config: &Config, spool: &Spool) {
+        *self.choice.write().unwrap_or_else(PoisonError::into_inner) =
+            (config.log.level, config.log.format);
+        self.writer.switch_to(log_file(config, spool));
+    }
+}
+
+impl Drop for Logging {
+    fn drop(&mut self) {
+        self.writer.flush();
+    }
+}
+
+fn log_file(config: &Config, spool: &Spool) -> LogFile {
+    LogFile::new(spool.outbox.clone(), config.log.keep_days)
+}

@@ -1,0 +1,138 @@
+//! Turns file system events into hints. This is the only user of notify.
+
+use std::collections::{HashMap, HashSet};
+use std::os::unix::ffi::OsStrExt;
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering};
+
+use crossbeam_channel::{Receiver, Sender, bounded};
+use notify::event::{AccessKind, AccessMode, CreateKind, ModifyKind, RenameMode};
+use notify::{Event, EventKind, EventKindMask, RecommendedWatcher, RecursiveMode, Watcher};
+
+use super::scheduler::Hint;
+use crate::text::shown;
+
+const CAPACITY: usize = 8192;
+
+/// An event in the inbox.
+pub enum Notice {
+    /// Something happened at this path inside it.
+    File(PathBuf, Hint),
+    /// There is a new folder, or events were lost.
+    ScanNeeded,
+}
+
+/// The event loop's end.
+pub struct Notices {
+    pub receiver: Receiver<Notice>,
+    were_lost: Arc<AtomicBool>,
+    is_behind: bool,
+    /// Keeps the channel open where there is no watcher.
+    _sender: Sender<Notice>,
+}
+
+impl Notices {
+    /// Whether events may have been lost after the notice that was just received. That holds for
+    /// all that were queued when the queue was full.
+    pub fn precedes_loss(&mut self) -> bool {
+        let precedes_loss = self.were_lost.swap(false, Ordering::Relaxed) || self.is_behind;
+        self.is_behind = precedes_loss && !self.receiver.is_empty();
+        precedes_loss
+    }
+}
+
+/// The scanner's end. Each folder has a watch of its own, so the archives have none.
+pub struct Watches {
+    root: PathBuf,
+    watcher: Option<RecommendedWatcher>,
+    /// The inode of each watched folder.
+    folders: HashMap<PathBuf, u64>,
+    unvisited: HashSet<PathBuf>,
+    has_warned: bool,
+}
+
+pub fn start(root: &Path) -> (Watches, Notices) {
+    let (sender, receiver) = bounded(CAPACITY);
+    let notices =
+        Notices { receiver, were_lost: Arc::default(), is_behind: false, _sender: sender.clone() };
+    let (were_lost, inbox) = (notices.were_lost.clone(), root.to_owned());
+    // Blocking here would overflow the kernel's queue, and could hang `watch`.
+    let forward = move |event: notify::Result<Event>| {
+        let event = event.ok().filter(|event| !event.need_rescan());
+        let notice = event.as_ref().map(|event| notice(event, &inbox));
+        if notice.is_none_or(|notice| notice.is_some_and(|notice| sender.try_send(notice).is_err()))
+        {
+            were_lost.store(true, Ordering::Relaxed);
+            let _ = sender.try_send(Notice::ScanNeeded);
+        }
+    };
+    let kinds = EventKindMask::CREATE
+        | EventKindMask::MODIFY_DATA
+        | EventKindMask::MODIFY_NAME
+        | EventKindMask::ACCESS_CLOSE;
+    let config = notify::Config::default().with_event_kinds(kinds).with_follow_symlinks(false);
+    let watcher = RecommendedWatcher::new(forward, config)
+        .inspect_err(|error| {
+            tracing::warn!("cannot watch for events, so only scans find files: {error}")
+        })
+        .ok();
+    let (folders, unvisited) = Default::default();
+    (Watches { root: root.to_owned(), watcher, folders, unvisited, has_warned: false }, notices)
+}
+
+fn notice(event: &Event, inbox: &Path) -> Option<Notice> {
+    let hint = match event.kind {
+        EventKind::Modify(ModifyKind::Name(RenameMode::To)) => Hint::Renamed,
+        EventKind::Create(_) => Hint::Created,
+        EventKind::Modify(ModifyKind::Data(_)) => Hint::Written,
+        EventKind::Access(AccessKind::Close(AccessMode::Write)) => Hint::Closed,
+        _ => return None,
+    };
+    let path = event.paths.first()?.strip_prefix(inbox).ok()?;
+    match event.kind {
+        _ if path.file_name()?.as_bytes().starts_with(b".") => None,
+        EventKind::Create(CreateKind::Folder) => Some(Notice::ScanNeeded),
+        _ => Some(Notice::File(path.to_owned(), hint)),
+    }
+}
+
+impl Watches {
+    /// Forgets the watches that notify has dropped, such as those of deleted folders.
+    pub fn begin_scan(&mut self) {
+        let watched = self.watcher.as_ref().and_then(|watcher| watcher.watched_paths().ok());
+        self.unvisited = watched.into_iter().flatten().map(|watched| watched.path).collect();
+        self.folders.retain(|path, _| self.unvisited.contains(path));
+    }
+
+    /// Watches a folder of the inbox, unless it is watched already.
+    pub fn visit(&mut self, folder: &Path, inode: u64) {
+        let path: PathBuf = self.root.components().chain(folder.components()).collect();
+        let Some(watcher) = &mut self.watcher else { return };
+        let was_watched = self.unvisited.remove(&path);
+        if self.folders.insert(path.clone(), inode) == Some(inode) {
+            return;
+        }
+        if was_watched {
+            let _ = watcher.unwatch(&path);
+        }
+        if let Err(error) = watcher.watch(&path, RecursiveMode::NonRecursive)
+            && !matches!(error.kind, notify::ErrorKind::PathNotFound)
+            && !std::mem::replace(&mut self.has_warned, true)
+        {
+            let error = error.set_paths(Vec::new());
+            tracing::warn!(
+                path = shown(folder),
+                "cannot watch a folder, so only scans find its files: {error}"
+            );
+        }
+    }
+
+    /// Drops the watches of the folders that the scan did not come to.
+    pub fn end_scan(&mut self) {
+        for path in self.unvisited.drain() {
+            self.folders.remove(&path);
+            let _ = self.watcher.as_mut().map(|watcher| watcher.unwatch(&path));
+        }
+    }
+}

@@ -1,0 +1,27 @@
+//! Answers, plans and refusals as text, JSON and HTML.
+
+mod comparison;
+mod diagnostic;
+mod drawing;
+mod explain;
+mod html;
+mod json;
+mod output;
+mod plain;
+
+use std::io;
+
+pub use comparison::Comparison;
+pub use diagnostic::Diagnostic;
+pub use explain::Explanation;
+pub use html::{Section, write_page};
+pub use json::Json;
+pub use plain::Plain;
+
+use crate::puzzle::{Refusal, Sink, Summary};
+
+/// The account of one file, in one format.
+pub trait Report: Sink {
+    /// Called once, after the last answer.
+    fn finish(&mut self, verdict: Result<&Summary, &Refusal>) -> io::Result<()>;
+}
