@@ -5,6 +5,9 @@ use fearless_simd::{dispatch, mask8x64, u8x64};
 
 use super::{Bits, Error, Next, Reader, low_bits, syntax};
 
+/// The most windows of 64 bytes in one run, so that its length fits its field.
+const MOST_WINDOWS: usize = 1024;
+
 /// The two symbols of a puzzle's cells.
 #[derive(Clone, Copy)]
 pub struct Alphabet {
@@ -47,33 +50,30 @@ impl Reader<'_> {
     ) -> Result<Option<usize>, Error> {
         let mut count = 0;
         loop {
-            let run = match (self.vectors, self.buffer.ahead().first_chunk()) {
-                (Some(level), Some(window)) => {
-                    dispatch!(level, simd => scan(simd, window, alphabet))
-                }
-                _ => Run::default(),
-            };
-            self.buffer.advance(run.bytes as usize);
-            let mut take = |bits: u64, length: usize| {
-                count += length;
+            if let Some(level) = self.vectors {
+                let ahead = self.buffer.ahead();
+                let run = dispatch!(level, simd => scan(simd, ahead, alphabet));
+                self.buffer.advance(run.bytes as usize);
+                count += run.cells as usize;
                 if cells.len() <= most {
-                    cells.push(bits, length);
+                    cells.push(run.bits, run.cells as usize);
                 }
-            };
-            take(run.bits, run.cells as usize);
-            match self.peek()? {
-                Next::LineEnd | Next::FileEnd => return Ok(Some(count)),
-                Next::Data(byte) => match alphabet.cell(byte) {
-                    Some(is_set) => take(is_set.into(), 1),
-                    None => return Ok(None),
-                },
             }
+            let is_set = match self.peek()? {
+                Next::LineEnd | Next::FileEnd => return Ok(Some(count)),
+                Next::Data(byte) => alphabet.cell(byte),
+            };
+            let Some(is_set) = is_set else { return Ok(None) };
             self.buffer.advance(1);
+            count += 1;
+            if cells.len() <= most {
+                cells.push(is_set.into(), 1);
+            }
         }
     }
 }
 
-/// The cells and common separators that a window starts with.
+/// The cells and common separators that a text starts with: up to 64 cells.
 #[derive(Default)]
 struct Run {
     bits: u64,
@@ -82,16 +82,25 @@ struct Run {
 }
 
 #[inline(always)]
-fn scan<S: Simd>(simd: S, window: &[u8; 64], alphabet: Alphabet) -> Run {
-    let bytes = u8x64::load_array_ref(simd, window);
-    let folded = bytes | alphabet.fold;
-    let cells = (folded.simd_eq(alphabet.clear) | folded.simd_eq(alphabet.set)).to_bitmask();
-    let length = (cells | syntax::separator_bits(bytes)).trailing_ones();
-    let cells = cells & low_bits(length as usize);
-    let packed = folded.compress(mask8x64::from_bitmask(simd, cells));
-    Run {
-        bits: packed.simd_eq(alphabet.set).to_bitmask(),
-        cells: cells.count_ones(),
-        bytes: length,
+fn scan<S: Simd>(simd: S, text: &[u8], alphabet: Alphabet) -> Run {
+    let mut run = Run::default();
+    for window in text.as_chunks().0.iter().take(MOST_WINDOWS) {
+        let bytes = u8x64::load_array_ref(simd, window);
+        let folded = bytes | alphabet.fold;
+        let cells = (folded.simd_eq(alphabet.clear) | folded.simd_eq(alphabet.set)).to_bitmask();
+        let length = (cells | syntax::separator_bits(bytes)).trailing_ones();
+        let cells = cells & low_bits(length as usize);
+        if run.cells + cells.count_ones() > 64 {
+            break;
+        }
+        let packed = folded.compress(mask8x64::from_bitmask(simd, cells));
+        run.bits |= packed.simd_eq(alphabet.set).to_bitmask().unbounded_shl(run.cells);
+        run.cells += cells.count_ones();
+        if length < 64 {
+            run.bytes += length;
+            break;
+        }
+        run.bytes += 64;
     }
+    run
 }

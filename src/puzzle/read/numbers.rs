@@ -1,5 +1,6 @@
 //! Reads a file as one stream of numbers, and can say afterwards where one of them was.
 
+use bytemuck::{Pod, Zeroable};
 use fearless_simd::dispatch;
 
 use super::digits;
@@ -11,7 +12,8 @@ const MOST_DIGITS: usize = 32;
 
 /// A token, and whether it starts its line. What is no usable number has a value beyond every
 /// limit, so that a range check is the only check on the fast path.
-#[derive(Clone, Copy, PartialEq, Eq)]
+#[derive(Clone, Copy, Pod, Zeroable)]
+#[repr(transparent)]
 pub struct Number(u32);
 
 impl Number {
@@ -62,13 +64,25 @@ impl<'r, 'a> Numbers<'r, 'a> {
         Self { reader, batch, next: 0, len: 0, before: start, start, line: 0, failure: None }
     }
 
-    #[inline(always)]
-    pub fn next(&mut self) -> Number {
+    /// The unread numbers of this batch: at least one.
+    #[inline]
+    pub fn pending(&mut self) -> &[Number] {
         if self.next == self.len {
             self.refill();
         }
-        self.next += 1;
-        Number(self.batch[(self.next - 1) % BATCH])
+        bytemuck::cast_slice(&self.batch[self.next..self.len])
+    }
+
+    #[inline]
+    pub fn skip(&mut self, count: usize) {
+        self.next += count;
+    }
+
+    #[inline]
+    pub fn next(&mut self) -> Number {
+        let number = self.pending()[0];
+        self.skip(1);
+        number
     }
 
     /// Why the last token was [`Number::END`], if the data did not simply end.

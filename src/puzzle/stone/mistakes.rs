@@ -1,11 +1,12 @@
 //! The words for each way in which a file fails to be a series of trees.
 
+use super::cursor::Cursor;
 use super::tree::{ROOT, Tree};
 use crate::puzzle::read::{Number, Numbers, Reader};
 use crate::puzzle::{Error, Refusal, Spot};
 use crate::text::counted;
 
-/// A check that failed. Most are about the last number read. `done` counts the tree's whole records.
+/// A check that failed. Most are about the last number read.
 pub enum Mistake {
     TreeCount {
         trees: u32,
@@ -26,20 +27,10 @@ pub enum Mistake {
     Unjustified {
         size: u32,
     },
-    Label {
-        label: u32,
-        done: u32,
-    },
-    ChildCount {
-        label: u32,
-        count: u32,
-        done: u32,
-    },
-    Child {
-        label: u32,
-        count: u32,
-        listed: u32,
-        child: u32,
+    /// `value` cannot stand at `cursor`.
+    Record {
+        cursor: Cursor,
+        value: u32,
     },
     Orphan {
         label: u32,
@@ -75,26 +66,26 @@ impl Mistake {
                 ends_early(format!("the file ends long before the {size} nodes of tree {case}"))
                     .at(reader.token_spot())
             }
-            Self::Label { label: Number::END, done }
-            | Self::ChildCount { count: Number::END, done, .. } => ends_early(format!(
-                "tree {case} ends after {done} of its {}",
-                counted(tree.size(), "node")
-            )),
-            Self::Child { label, count, listed, child: Number::END } => ends_early(format!(
-                "the file ends after {listed} of the {} of node {label}",
-                counted(count, "child")
-            )),
-            Self::Label { label, done } => record_label(reader, tree, label, done),
-            Self::ChildCount { label, count, .. } => unusable(reader, count, "number of children")
-                .unwrap_or_else(|| {
-                    let cause =
-                        format!("node {label} has {} {}", counted(count, "child"), in_tree(tree));
-                    reader.refuse_token(
-                        cause,
-                        "correct the number of children, or the number of nodes",
-                    )
-                }),
-            Self::Child { label, child, .. } => child_label(reader, tree, label, child),
+            Self::Record {
+                cursor: Cursor { label, count, missing: missing @ 1.., .. },
+                value: Number::END,
+            } => {
+                let (listed, children) = (count - missing, counted(count, "child"));
+                ends_early(format!(
+                    "the file ends after {listed} of the {children} of node {label}"
+                ))
+            }
+            Self::Record { cursor, value: Number::END } => {
+                let nodes = counted(tree.size(), "node");
+                ends_early(format!("tree {case} ends after {} of its {nodes}", cursor.done))
+            }
+            Self::Record { cursor, value } if cursor.is_at_label() => {
+                record_label(reader, tree, value, cursor.done)
+            }
+            Self::Record { cursor, value } if cursor.is_at_count => {
+                child_count(reader, tree, cursor.label, value)
+            }
+            Self::Record { cursor, value } => child_label(reader, tree, cursor.label, value),
             Self::Orphan { label } => {
                 disconnected(format!("node {label} has no parent in the tree that ends here"))
             }
@@ -145,6 +136,13 @@ fn record_label(reader: &Reader, tree: &Tree, label: u32, done: u32) -> Refusal 
             let help = "give each node one record: one of the two should have another label";
             reader.refuse_token(format!("node {label} is described twice"), help)
         })
+}
+
+fn child_count(reader: &Reader, tree: &Tree, label: u32, count: u32) -> Refusal {
+    unusable(reader, count, "number of children").unwrap_or_else(|| {
+        let cause = format!("node {label} has {} {}", counted(count, "child"), in_tree(tree));
+        reader.refuse_token(cause, "correct the number of children, or the number of nodes")
+    })
 }
 
 fn child_label(reader: &Reader, tree: &Tree, label: u32, child: u32) -> Refusal {

@@ -1,9 +1,11 @@
 //! An Old Stone Game (POJ 1694): the fewest stones that get one onto the root of a tree.
 
+mod cursor;
 mod generate;
 mod layout;
 mod mistakes;
 mod records;
+mod slab;
 mod tree;
 
 use super::detect::{Claim, Opening};

@@ -1,10 +1,10 @@
 //! Reads trees from their records, `label count child…`. Line ends mean nothing here, as for the
 //! judge; `layout` uses them to find where a mistake began.
 
-use std::io;
-
+use super::cursor::Cursor;
 use super::layout::Layout;
 use super::mistakes::Mistake;
+use super::slab::Slab;
 use super::tree::Tree;
 use crate::puzzle::answer::Answers;
 use crate::puzzle::read::{Lead, Number, Numbers, Reader};
@@ -22,82 +22,49 @@ pub fn solve(
     reader.next_data()?;
     let mut file = TreeFile {
         numbers: Numbers::new(reader),
-        tree: Tree::default(),
+        cursor: Cursor::default(),
         layout: Layout::new(lead.is_some()),
         max_nodes: options.max_nodes.min(Options::MOST_NODES),
     };
+    let no_tree = Tree::default();
     let trees = lead.as_ref().map_or_else(|| file.numbers.next().value(), Lead::number);
     if !(1..Number::TOO_LARGE).contains(&trees) {
         let spot = lead.map(|lead| lead.spot);
-        return Err(file.refuse(Mistake::TreeCount { trees, spot }, 0));
+        return Err(file.refuse(Mistake::TreeCount { trees, spot }, &no_tree, 0));
     }
+    let mut memory = Slab::default();
     for case in 1..=trees {
-        let size = file.numbers.next();
-        if size.value() == Number::END {
-            return Err(
-                file.refuse(Mistake::TooFewTrees { declared: trees, found: case - 1 }, case)
-            );
-        }
-        let need = file.read_tree(size, case).map_err(|mistake| file.refuse(mistake, case))?;
-        answers.push(Answer::new(need), file.tree.size(), || Plan::Stones(file.tree.plan()))?;
+        let tree = file.start_tree(case, trees, &mut memory);
+        let mut tree = tree.map_err(|mistake| file.refuse(mistake, &no_tree, case))?;
+        let need =
+            file.read_tree(&mut tree, case).map_err(|mistake| file.refuse(mistake, &tree, case))?;
+        answers.push(Answer::new(need), tree.size(), || Plan::Stones(tree.plan()))?;
     }
-    let extra = file.numbers.next();
-    file.layout.see_tree_end(extra, &mut file.numbers, trees);
-    match file.numbers.take_failure() {
-        Some(failure) => Err(failure),
-        None if extra.value() == Number::END => Ok(()),
-        None => Err(file.refuse(Mistake::LeftOver { declared: trees }, 0)),
+    match file.after_tree(trees) {
+        Number::END => file.numbers.take_failure().map_or(Ok(()), Err),
+        _ => Err(file.refuse(Mistake::LeftOver { declared: trees }, &no_tree, 0)),
     }
 }
 
 struct TreeFile<'r, 'a> {
     numbers: Numbers<'r, 'a>,
-    tree: Tree,
+    cursor: Cursor,
     layout: Layout,
     max_nodes: u32,
 }
 
 impl TreeFile<'_, '_> {
-    /// Reads the records of a tree whose size has just been read, and returns its need.
-    #[inline(never)]
-    fn read_tree(&mut self, size: Number, case: u32) -> Result<u32, Mistake> {
-        self.layout.see_tree_end(size, &mut self.numbers, case - 1);
-        let size = size.value();
-        self.make_room(size)?;
-        let Self { numbers, tree, layout, .. } = self;
-        let mut links = 0;
-        for done in 0..size {
-            let label = numbers.next();
-            layout.see_label(label, numbers, case, done, size);
-            let label = label.value();
-            if !tree.is_new(label) {
-                return Err(Mistake::Label { label, done });
-            }
-            let count = numbers.next();
-            layout.see_count(label, count, numbers, case, done, size);
-            let count = count.value();
-            if count >= size {
-                return Err(Mistake::ChildCount { label, count, done });
-            }
-            tree.describe(label, count);
-            for listed in 0..count {
-                let child = numbers.next();
-                layout.see_child(child, numbers, case, listed);
-                if !tree.link(label, child.value()) {
-                    return Err(Mistake::Child { label, count, listed, child: child.value() });
-                }
-            }
-            links += count;
+    /// Reads the size of tree `case`, and makes room for it.
+    fn start_tree<'m>(
+        &mut self,
+        case: u32,
+        trees: u32,
+        memory: &'m mut Slab,
+    ) -> Result<Tree<'m>, Mistake> {
+        let size = self.after_tree(case - 1);
+        if size == Number::END {
+            return Err(Mistake::TooFewTrees { declared: trees, found: case - 1 });
         }
-        if links + 1 < size
-            && let Some(label) = tree.orphan()
-        {
-            return Err(Mistake::Orphan { label });
-        }
-        tree.solve().map_err(|label| Mistake::Cycle { label })
-    }
-
-    fn make_room(&mut self, size: u32) -> Result<(), Mistake> {
         if !(1..=self.max_nodes).contains(&size) {
             return Err(Mistake::Size { size, limit: self.max_nodes });
         }
@@ -106,18 +73,52 @@ impl TreeFile<'_, '_> {
         {
             return Err(Mistake::Unjustified { size });
         }
-        self.tree
-            .reset(size as usize)
-            .map_err(|error| Mistake::Failure(io::Error::from(error).into()))
+        Tree::new(size as usize, memory).map_err(|error| Mistake::Failure(error.into()))
+    }
+
+    /// Reads a tree's records, and returns its need.
+    fn read_tree(&mut self, tree: &mut Tree, case: u32) -> Result<u32, Mistake> {
+        let size = tree.size() as u32;
+        self.layout.start_tree(&self.cursor);
+        self.cursor = Cursor::default();
+        let mut taken = 0;
+        while self.cursor.done < size {
+            let numbers = self.numbers.pending();
+            let run = self.cursor.take_run(numbers, tree, self.layout.is_line_by_line());
+            self.numbers.skip(run);
+            taken += run;
+            if run == 0 {
+                let number = self.numbers.next();
+                self.layout.see(number, &self.cursor, &mut self.numbers, case, size);
+                if self.cursor.take_run(&[number], tree, false) == 0 {
+                    return Err(Mistake::Record { cursor: self.cursor, value: number.value() });
+                }
+                taken += 1;
+            }
+        }
+        // A whole tree has a label and a count for each node, and a link to each but the root.
+        if taken + 1 < 3 * tree.size()
+            && let Some(label) = tree.orphan()
+        {
+            return Err(Mistake::Orphan { label });
+        }
+        tree.solve().map_err(|label| Mistake::Cycle { label })
+    }
+
+    /// Reads the number that follows tree `case`.
+    fn after_tree(&mut self, case: u32) -> u32 {
+        let number = self.numbers.next();
+        self.layout.see(number, &self.cursor, &mut self.numbers, case, self.cursor.done);
+        number.value()
     }
 
     /// The error for a mistake in tree `case`, or outside any tree if that is 0.
     #[cold]
-    fn refuse(&mut self, mistake: Mistake, case: u32) -> Error {
+    fn refuse(&mut self, mistake: Mistake, tree: &Tree, case: u32) -> Error {
         let error = match self.numbers.take_failure() {
             Some(failure) => failure,
-            None => mistake.explain(&mut self.numbers, &self.tree, case),
+            None => mistake.explain(&mut self.numbers, tree, case),
         };
-        self.layout.blame(error)
+        self.layout.blame(error, &self.cursor)
     }
 }

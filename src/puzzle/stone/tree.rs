@@ -10,26 +10,34 @@
 //! with r children waits fewer than r rounds for its own turn, so all the waiting is linear too.
 
 use std::cmp::Reverse;
-use std::collections::TryReserveError;
+use std::io;
 
+use bytemuck::{Pod, Zeroable};
+
+use super::slab::Slab;
 use crate::puzzle::StonePlan;
 
 pub const ROOT: u32 = 1;
 /// The parent of the root, and of index 0, while a tree is read: no child can be linked to either.
 const NEVER_A_CHILD: u32 = u32::MAX;
+/// A tree of this size stays in the cache by itself.
+const CACHED_NODES: usize = 1 << 16;
+/// The reports whose nodes are fetched together.
+const STRIDE: usize = 512;
 
-/// A tree that is built link by link. Its memory is kept for the next.
+/// A tree that is built link by link.
 #[derive(Default)]
-pub struct Tree {
+pub struct Tree<'a> {
     /// By label. Index 0 is no node, and takes the root's report.
-    nodes: Vec<Node>,
+    nodes: &'a mut [Node],
     /// The parent of each node whose need is known, in order of need.
-    reports: Vec<u32>,
+    reports: &'a mut [u32],
     /// The need and parent of each node that waits for a later round.
-    later: Vec<(u32, u32)>,
+    later: &'a mut [[u32; 2]],
 }
 
-#[derive(Clone, Copy, Default)]
+#[derive(Clone, Copy, Pod, Zeroable)]
+#[repr(C)]
 struct Node {
     /// 0 until some node lists it.
     parent: u32,
@@ -39,44 +47,74 @@ struct Node {
     need: u32,
 }
 
-impl Tree {
-    /// Starts a tree of `size` nodes, 1 or more, with no links.
-    pub fn reset(&mut self, size: usize) -> Result<(), TryReserveError> {
-        self.nodes.clear();
-        grow(&mut self.nodes, size + 1)?;
-        // Both have a spare slot, since `solve` writes first and then decides whether to keep it.
-        grow(&mut self.reports, size + 1)?;
-        grow(&mut self.later, size / 2 + 1)?;
-        self.nodes[0] = Node { parent: NEVER_A_CHILD, waiting: u32::MAX, need: 0 };
-        self.nodes[ROOT as usize].parent = NEVER_A_CHILD;
-        Ok(())
+/// How far the two lists of a tree are filled and used.
+#[derive(Clone, Copy, Default)]
+struct Lists {
+    reported: usize,
+    known: usize,
+    waiting: usize,
+}
+
+impl Lists {
+    /// Lists a node for this round or a later one, if it is done. It is written to both and kept
+    /// by arithmetic, since a branch on a tree's shape cannot be predicted.
+    #[inline(always)]
+    fn enter(
+        &mut self,
+        reports: &mut [u32],
+        later: &mut [[u32; 2]],
+        [need, parent]: [u32; 2],
+        is_done: bool,
+        round: u32,
+    ) {
+        reports[self.known] = parent;
+        self.known += usize::from(is_done & (need == round));
+        later[self.waiting] = [need, parent];
+        self.waiting += usize::from(is_done & (need != round));
+    }
+}
+
+impl<'a> Tree<'a> {
+    /// A tree of `size` nodes, 1 or more, with no links.
+    pub fn new(size: usize, memory: &'a mut Slab) -> io::Result<Self> {
+        // Each list has a spare slot, since `solve` writes first and then decides whether to keep it.
+        let (slots, later_slots) = (size + 1, size / 2 + 1);
+        let words = memory.zeroed(slots.saturating_mul(4).saturating_add(later_slots * 2))?;
+        let (nodes, lists) = words.split_at_mut(slots * 3);
+        let (reports, later) = lists.split_at_mut(slots);
+        let nodes: &mut [Node] = bytemuck::cast_slice_mut(nodes);
+        nodes[0] = Node { parent: NEVER_A_CHILD, waiting: u32::MAX, need: 0 };
+        nodes[ROOT as usize].parent = NEVER_A_CHILD;
+        Ok(Self { nodes, reports, later: later.as_chunks_mut().0 })
     }
 
     pub fn size(&self) -> usize {
         self.nodes.len() - 1
     }
 
-    /// Whether `label` is a node that has not been described.
-    #[inline(always)]
-    pub fn is_new(&self, label: u32) -> bool {
-        self.nodes.get(label as usize).is_some_and(|node| node.waiting == 0)
+    /// The nodes as one list of words, each 0 until the records fill it.
+    pub fn slots(&mut self) -> &mut [u32] {
+        bytemuck::cast_slice_mut(self.nodes)
     }
 
-    /// Records how many children a new node has.
+    /// The slot that holds a node's parent, or else the one that says it is described.
     #[inline(always)]
-    pub fn describe(&mut self, label: u32, children: u32) {
-        self.nodes[label as usize].waiting = children + 1;
+    pub fn slot(label: u32, of_parent: bool) -> usize {
+        (label as usize).saturating_mul(3).saturating_add(usize::from(!of_parent))
     }
 
-    /// Links `child` to `parent`. False if it is no other node, is the root, or has a parent.
+    /// What the slot of a described node holds.
     #[inline(always)]
-    pub fn link(&mut self, parent: u32, child: u32) -> bool {
-        match self.nodes.get_mut(child as usize) {
-            Some(node) if node.parent == 0 && child != parent => {
-                node.parent = parent;
-                true
-            }
-            _ => false,
+    pub fn described(children: u32) -> u32 {
+        children + 1
+    }
+
+    /// Brings nodes into the cache. Fetching many in a loop of its own lets the waits overlap.
+    #[inline(always)]
+    pub fn warm(&self, labels: impl Iterator<Item = u32>) {
+        if self.nodes.len() > CACHED_NODES {
+            let nodes = labels.filter_map(|label| self.nodes.get(label as usize));
+            std::hint::black_box(nodes.fold(0, |seen, node| seen ^ node.parent ^ node.need));
         }
     }
 
@@ -91,48 +129,53 @@ impl Tree {
 
     /// The root's need, or else a node on a cycle. Every node is described and none is an orphan.
     pub fn solve(&mut self) -> Result<u32, u32> {
-        let (nodes, reports, later) =
-            (&mut self.nodes[..], &mut self.reports[..], &mut self.later[..]);
-        nodes[ROOT as usize].parent = 0;
-        // Keeping an entry is arithmetic and not a branch: a tree's shape cannot be predicted.
-        let mut known = 0;
-        for node in &nodes[1..] {
-            reports[known] = node.parent;
-            known += usize::from(node.waiting == 1);
+        self.nodes[ROOT as usize].parent = 0;
+        let mut lists = Lists::default();
+        for node in &self.nodes[1..] {
+            self.reports[lists.known] = node.parent;
+            lists.known += usize::from(node.waiting == 1);
         }
-        let (mut reported, mut waiting, mut round) = (0, 0, 1);
+        let mut round = 1;
         loop {
-            while reported < known {
-                let node = &mut nodes[reports[reported] as usize];
-                reported += 1;
-                node.need = (node.need + 1).max(round);
-                node.waiting -= 1;
-                let (is_done, is_due) = (node.waiting == 1, node.need == round);
-                reports[known] = node.parent;
-                known += usize::from(is_done & is_due);
-                later[waiting] = (node.need, node.parent);
-                waiting += usize::from(is_done & !is_due);
+            while lists.reported < lists.known {
+                lists = self.report_some(lists, round);
             }
-            if waiting == 0 {
+            if lists.waiting == 0 {
                 break;
             }
             round += 1;
-            for index in 0..std::mem::take(&mut waiting) {
-                let (need, parent) = later[index];
-                reports[known] = parent;
-                known += usize::from(need == round);
-                later[waiting] = (need, parent);
-                waiting += usize::from(need != round);
+            for index in 0..std::mem::take(&mut lists.waiting) {
+                let node = self.later[index];
+                lists.enter(self.reports, self.later, node, true, round);
             }
         }
-        if reported == nodes.len() - 1 {
+        if lists.reported == self.size() {
             return Ok(round);
         }
         // Each node has one parent, so only the nodes of a cycle are left waiting.
-        Err((1..)
-            .zip(&nodes[1..])
-            .find(|(_, node)| node.waiting > 1)
-            .map_or(ROOT, |(label, _)| label))
+        let mut nodes = (1..).zip(&self.nodes[1..]);
+        Err(nodes.find(|(_, node)| node.waiting > 1).map_or(ROOT, |(label, _)| label))
+    }
+
+    /// Delivers the next reports of a round.
+    #[inline(always)]
+    fn report_some(&mut self, mut lists: Lists, round: u32) -> Lists {
+        let end = lists.reported + STRIDE;
+        self.warm(self.reports[lists.reported..end.min(lists.known)].iter().copied());
+        while lists.reported < end.min(lists.known) {
+            let node = &mut self.nodes[self.reports[lists.reported] as usize];
+            lists.reported += 1;
+            node.need = (node.need + 1).max(round);
+            node.waiting -= 1;
+            lists.enter(
+                self.reports,
+                self.later,
+                [node.need, node.parent],
+                node.waiting == 1,
+                round,
+            );
+        }
+        lists
     }
 
     /// The moves for a solved tree: every subtree is finished in turn, the neediest first.
@@ -158,12 +201,4 @@ impl Tree {
         order.reverse();
         StonePlan { parents, needs, order }
     }
-}
-
-/// Lengthens `items` to at least `length`, and reports a lack of memory instead of aborting.
-fn grow<T: Clone + Default>(items: &mut Vec<T>, length: usize) -> Result<(), TryReserveError> {
-    let extra = length.saturating_sub(items.len());
-    items.try_reserve_exact(extra)?;
-    items.resize(items.len() + extra, T::default());
-    Ok(())
 }
