@@ -1,0 +1,76 @@
+//! A backlog of small files on disk.
+
+use std::fs;
+use std::path::{Path, PathBuf};
+use std::process::Command;
+use std::time::{Duration, Instant};
+
+use anyhow::{Result, ensure};
+
+use crate::rig::*;
+
+const FILES: usize = 15_000;
+const ROUNDS: usize = 5;
+
+pub fn small_files(rig: &Rig) -> Result<()> {
+    let threads = std::thread::available_parallelism()?.to_string();
+    let ours = |files: usize| {
+        let home = filled(rig, "inbox", files)?;
+        let seconds = run_silently(dropsolve("run --once").current_dir(&home))?;
+        ensure_answered(&home, files).map(|()| seconds)
+    };
+    let floor = || {
+        run_silently(
+            Command::new(rig.peer("floor"))
+                .args(["inbox", "outbox", &threads])
+                .current_dir(filled(rig, "inbox", FILES)?),
+        )
+    };
+    let times = in_turn(ROUNDS, || ours(FILES), floor)?;
+    print_times("15,000 small files, synced", times, "`floor.c`", Target::Faster(0.7));
+    print_times("The same", [times[0], watch_loop(rig)?], "`watch-loop.sh`", Target::Faster(20.0));
+    print_times(
+        "150,000 small files",
+        [ours(FILES * 10)?, times[0]],
+        "a tenth of them",
+        Target::None,
+    );
+    Ok(())
+}
+
+/// The loop sees only what arrives while it runs, so the files are moved in.
+fn watch_loop(rig: &Rig) -> Result<f64> {
+    let home = filled(rig, "staging", FILES)?;
+    let _watcher = rig.watch_loop(&home)?;
+    let start = Instant::now();
+    for index in 0..FILES {
+        fs::rename(
+            home.join(format!("staging/{index}.in")),
+            home.join(format!("inbox/{index}.in")),
+        )?;
+    }
+    while home.join(format!("inbox/{}.in", FILES - 1)).exists() {
+        ensure!(start.elapsed() < Duration::from_secs(600), "watch-loop.sh has missed a file");
+        std::thread::sleep(Duration::from_millis(20));
+    }
+    let seconds = start.elapsed().as_secs_f64();
+    ensure_answered(&home, FILES).map(|()| seconds)
+}
+
+fn filled(rig: &Rig, folder: &str, files: usize) -> Result<PathBuf> {
+    let (home, text) = (rig.spool(&rig.disk)?, fs::read(sample("stone"))?);
+    (0..files).try_for_each(|index| fs::write(home.join(format!("{folder}/{index}.in")), &text))?;
+    rustix::fs::sync();
+    Ok(home)
+}
+
+fn ensure_answered(home: &Path, files: usize) -> Result<()> {
+    let expected = fs::read(sample("stone").with_extension("ans"))?;
+    for index in 0..files {
+        ensure!(
+            fs::read(home.join(format!("outbox/{index}.out")))? == expected,
+            "result {index} is wrong"
+        );
+    }
+    Ok(())
+}

@@ -1,0 +1,47 @@
+//! The other commands, each beside a plain `solve` of the same input.
+
+use std::fs::{self, File};
+use std::path::Path;
+
+use anyhow::Result;
+
+use crate::rig::*;
+
+const INPUTS: [(&str, &str, usize); 5] = [
+    ("10 trees", "stone --cases 10 --nodes 100-199", 101),
+    ("8,000 trees", "stone --cases 8000 --nodes 100-199", 5),
+    ("a tree of a million nodes", "stone --nodes 1000000", 5),
+    ("a million rows", "bowls --cases 1000000", 5),
+    ("a million boards", "flip --cases 1000000", 5),
+];
+
+pub fn all(rig: &Rig) -> Result<()> {
+    for (work, recipe, rounds) in INPUTS {
+        let input = rig.input(recipe)?;
+        let answers = input.with_file_name(format!("{}.ans", recipe.replace(' ', "_")));
+        run(dropsolve("solve").arg(&input).stdout(File::create(answers)?))?;
+        let plain = || run_silently(dropsolve("solve").arg(&input));
+        for command in
+            ["solve --json", "solve --html", "solve --explain", "solve --json --explain", "check"]
+        {
+            let times = in_turn(rounds, || run_silently(dropsolve(command).arg(&input)), plain)?;
+            print_times(&format!("`{command}`, {work}"), times, "`solve`", Target::None);
+        }
+        let times =
+            in_turn(rounds, || run_silently(&mut dropsolve(&format!("generate {recipe}"))), plain)?;
+        print_times(&format!("`generate`, {work}"), times, "`solve`", Target::None);
+    }
+    many_tests(&rig.spool(&rig.memory)?.join("staging"))
+}
+
+fn many_tests(folder: &Path) -> Result<()> {
+    let inputs: Vec<String> = (0..10_000).map(|index| format!("{index}.in")).collect();
+    for input in &inputs {
+        fs::copy(sample("stone"), folder.join(input))?;
+        fs::copy(sample("stone").with_extension("ans"), folder.join(input).with_extension("ans"))?;
+    }
+    let solve = || run_silently(dropsolve("solve").args(&inputs).current_dir(folder));
+    let times = in_turn(5, || run_silently(dropsolve("check").arg(folder)), solve)?;
+    print_times("`check`, a folder of 10,000 tests", times, "`solve`", Target::None);
+    Ok(())
+}

@@ -1,0 +1,158 @@
+//! Large files: speed through each interface, growth with size, and memory.
+
+use std::fs::{self, File};
+use std::path::Path;
+use std::process::{Command, Stdio};
+
+use anyhow::{Context, Result, ensure};
+
+use crate::rig::*;
+use crate::spellings::FORMS;
+
+const ROUNDS: usize = 7;
+const BOWLS: &str = "bowls --cases 5000000";
+const FLIP: &str = "flip --cases 5000000";
+const SMALL_TREES: &str = "stone --cases 80000 --nodes 100-199";
+const RANDOM_TREE: &str = "stone --nodes 4000000";
+const TREE_NODES: f64 = 4e6;
+
+/// Each input's name and recipe, and its least speed beside `contest.c`.
+const INPUTS: [(&str, &str, f64); 8] = [
+    ("5 million rows", BOWLS, 8.0),
+    ("5 million boards", FLIP, 4.0),
+    ("80,000 trees of 100 to 199 nodes", SMALL_TREES, 2.0),
+    ("A random tree of 4 million nodes", RANDOM_TREE, 2.0),
+    ("A chain of 4 million", "stone --nodes 4000000 --shape chain", 1.0),
+    ("A chain of 4 million, shuffled", "stone --nodes 4000000 --shape chain --shuffle", 1.0),
+    ("A star of 4 million", "stone --nodes 4000000 --shape star", 1.0),
+    ("A binary tree of 4 million", "stone --nodes 4000000 --shape binary", 1.0),
+];
+
+pub fn solve(rig: &Rig) -> Result<()> {
+    for (work, recipe, least) in INPUTS {
+        let input = rig.input(recipe)?;
+        beside_contest(rig, work, recipe, &input, least)?;
+    }
+    let (rows, respelt) =
+        (fs::read_to_string(rig.input(BOWLS)?)?, rig.memory.path().join("respelt"));
+    for (form, least, respell) in FORMS {
+        fs::write(
+            &respelt,
+            rows.lines().enumerate().map(|(index, row)| respell(index, row)).collect::<String>(),
+        )?;
+        beside_contest(rig, &format!("5 million rows, {form}"), BOWLS, &respelt, least)?;
+    }
+    Ok(fs::remove_file(respelt)?)
+}
+
+/// `contest.c` always gets the plain form, since it misreads most others.
+fn beside_contest(rig: &Rig, work: &str, recipe: &str, input: &Path, least: f64) -> Result<()> {
+    let (puzzle, plain) = (puzzle_of(recipe), rig.input(recipe)?);
+    ensure_same_output(dropsolve("solve").arg(input), &mut rig.contest(puzzle, &plain)?)?;
+    let times =
+        in_turn(ROUNDS, || solve_file(input), || run_silently(&mut rig.contest(puzzle, &plain)?))?;
+    print_times(work, times, "`contest.c`", Target::Faster(least));
+    Ok(())
+}
+
+/// A pipe and the daemon, each beside `solve` plus the bare I/O that they cannot avoid.
+pub fn interfaces(rig: &Rig) -> Result<()> {
+    for (work, recipe, _) in &INPUTS[..4] {
+        let input = rig.input(recipe)?;
+        let piped = |reader: &str| {
+            run_silently(
+                Command::new("sh")
+                    .args(["-c", &format!("cat \"$1\" | {reader}"), DROPSOLVE])
+                    .arg(&input),
+            )
+        };
+        let times =
+            in_turn(ROUNDS, || piped("\"$0\" solve"), || Ok(solve_file(&input)? + piped("cat")?))?;
+        print_times(&format!("{work}, through a pipe"), times, "`solve` + `cat`", Target::None);
+
+        let solve_durably = || {
+            let result = rig.spool(&rig.disk)?.join("result");
+            let solving = run(dropsolve("solve").arg(&input).stdout(File::create(&result)?))?;
+            Ok(solving + run(Command::new("sync").arg(result))?)
+        };
+        let times = in_turn(ROUNDS, || through_daemon(rig, &input, 1, &rig.disk), solve_durably)?;
+        print_times(
+            &format!("{work}, through the daemon"),
+            times,
+            "`solve` + `sync`",
+            Target::None,
+        );
+    }
+    Ok(())
+}
+
+pub fn scaling(rig: &Rig) -> Result<()> {
+    let sizes = [
+        ("50 million rows", "bowls --cases 50000000", BOWLS),
+        ("50 million boards", "flip --cases 50000000", FLIP),
+        ("800,000 trees", "stone --cases 800000 --nodes 100-199", SMALL_TREES),
+        ("A random tree of 20 million nodes", "stone --nodes 20000000", "stone --nodes 2000000"),
+    ];
+    for (work, large, small) in sizes {
+        let (large, small) = (rig.input(large)?, rig.input(small)?);
+        let times = in_turn(3, || solve_file(&large), || solve_file(&small))?;
+        print_times(work, times, "a tenth of it", Target::None);
+        fs::remove_file(large)?;
+    }
+    let input = rig.input(SMALL_TREES)?;
+    let times = in_turn(
+        ROUNDS,
+        || through_daemon(rig, &input, 2, &rig.memory),
+        || through_daemon(rig, &input, 1, &rig.memory),
+    )?;
+    print_times("Two files of 80,000 trees on two workers", times, "one file", Target::None);
+    Ok(())
+}
+
+pub fn memory(rig: &Rig) -> Result<()> {
+    let peak = |recipe: &str| -> Result<f64> {
+        let mut command = Command::new("time");
+        command
+            .args(["-f", "%M", DROPSOLVE, "solve"])
+            .arg(rig.input(recipe)?)
+            .stdout(Stdio::null());
+        let output = command.output().context("install GNU time")?;
+        Ok(String::from_utf8(output.stderr)?.trim().parse::<f64>()? * 1024.0)
+    };
+    for (work, recipe, _) in &INPUTS[..3] {
+        print_amount(work, peak(recipe)? / 1e6, 32.0, "MB");
+    }
+    let base = peak(SMALL_TREES)?;
+    for (work, recipe, _) in &INPUTS[3..] {
+        print_amount(work, (peak(recipe)? - base) / TREE_NODES, 28.0, "bytes a node");
+    }
+    Ok(())
+}
+
+fn puzzle_of(recipe: &str) -> &str {
+    recipe.split(' ').next().unwrap_or(recipe)
+}
+
+fn solve_file(input: &Path) -> Result<f64> {
+    run_silently(dropsolve("solve").arg(input))
+}
+
+/// Times `run --once` on copies of an input. The inbox is in memory, and the outbox in `place`.
+fn through_daemon(
+    rig: &Rig,
+    input: &Path,
+    copies: usize,
+    place: &tempfile::TempDir,
+) -> Result<f64> {
+    let (home, outbox) = (rig.spool(&rig.memory)?, rig.spool(place)?.join("outbox"));
+    for copy in 0..copies {
+        fs::hard_link(input, home.join(format!("inbox/{copy}.in")))?;
+    }
+    let seconds =
+        run_silently(dropsolve("run --once --workers 2 --outbox").arg(&outbox).current_dir(&home))?;
+    ensure!(
+        fs::read(outbox.join("0.out"))? == dropsolve("solve").arg(input).output()?.stdout,
+        "the daemon's answers differ"
+    );
+    Ok(seconds)
+}

@@ -1,0 +1,46 @@
+//! Runs the real binary beside the baselines in `benches/peers`, checks that their answers agree,
+//! and prints the ratios.
+//!
+//! `cargo bench -- WORD…` runs only the sections with those names. `BENCH_SEED` picks other inputs.
+
+mod backlog;
+mod commands;
+mod large;
+mod latency;
+mod rig;
+mod spellings;
+
+use rig::Rig;
+
+type Section = fn(&Rig) -> anyhow::Result<()>;
+
+const SECTIONS: [(&str, Section); 9] = [
+    ("start", latency::start),
+    ("latency", latency::rename_to_result),
+    ("idle", latency::idle),
+    ("backlog", backlog::small_files),
+    ("solve", large::solve),
+    ("interfaces", large::interfaces),
+    ("scaling", large::scaling),
+    ("memory", large::memory),
+    ("commands", commands::all),
+];
+
+fn main() -> anyhow::Result<()> {
+    let arguments: Vec<String> = std::env::args().skip(1).collect();
+    // `cargo test --all-targets` runs this too, in a debug build and without the flag.
+    if !arguments.iter().any(|argument| argument == "--bench") {
+        return Ok(());
+    }
+    let wanted: Vec<&String> = arguments.iter().filter(|word| !word.starts_with('-')).collect();
+    let rig = Rig::new()?;
+    for (name, section) in SECTIONS {
+        if wanted.is_empty() || wanted.iter().any(|word| *word == name) {
+            println!(
+                "\n## {name}\n\n| Work | dropsolve | Beside | Ratio | Target |\n|---|---|---|---|---|"
+            );
+            section(&rig)?;
+        }
+    }
+    Ok(())
+}
