@@ -1,5 +1,7 @@
-//! The thread that commits. It takes whatever is waiting as one batch, so a lone file is committed
-//! at once and a burst shares its syncs, with no timer.
+//! The two threads that commit: one publishes results, and the next retires their inputs.
+//!
+//! The first takes whatever is waiting as one batch, so a lone file is committed at once and a
+//! burst shares its syncs, with no timer.
 
 use std::io;
 use std::sync::Arc;
@@ -9,53 +11,96 @@ use crossbeam_channel::{Sender, bounded};
 use super::scheduler::{Outcome, Wait};
 use super::worker::{Attempt, Finished};
 use super::{Context, spawn};
-use crate::spool::{Committer, Delivery, Fate, Fault};
+use crate::spool::{Delivery, Fate, Fault, Publisher, Retirer};
 
-type Solved = Box<(Arc<Context>, Delivery, Attempt)>;
+/// The most files in a batch: few enough that both threads and the workers have one to work on.
+const LARGEST_BATCH: usize = 512;
 
-pub enum Work {
-    Commit(Solved),
-    /// Put back what a fault, or a crash in a folder that has since been swapped in, left half moved.
+/// A file that a worker has solved.
+pub struct Solved {
+    pub context: Arc<Context>,
+    pub delivery: Delivery,
+    pub attempt: Attempt,
+}
+
+enum Retiring {
+    Batch(Vec<Solved>),
     Recover(Arc<Context>),
 }
 
-pub fn start(capacity: usize, to_loop: Sender<Finished>) -> io::Result<Sender<Work>> {
-    let (sender, queue) = bounded(capacity);
-    let mut committer = Committer::new();
-    let mut last_fault: Option<Fault> = None;
-    spawn("committer", move || {
-        while let Ok(first) = queue.recv() {
-            let mut batch = Vec::new();
-            for work in std::iter::once(first).chain(queue.try_iter()) {
-                match work {
-                    Work::Commit(solved) => batch.push(solved),
-                    Work::Recover(context) => recover(&context, &mut last_fault),
-                }
-            }
-            for alike in batch.chunk_by_mut(|a, b| Arc::ptr_eq(&a.0, &b.0)) {
-                let context = alike[0].0.clone();
-                let mut deliveries: Vec<_> = alike.iter_mut().map(|solved| &mut solved.1).collect();
-                committer.commit(&context.spool, &context.config, &mut deliveries);
-            }
-            let finished: Vec<_> =
-                batch.into_iter().map(|solved| finish(solved.1, solved.2)).collect();
-            // Sending fails only while the process is ending.
-            let _ =
-                finished.into_iter().try_for_each(|finished| to_loop.send(finished).map_err(drop));
-        }
-    })?;
-    Ok(sender)
+#[derive(Clone)]
+pub struct Committer {
+    pub queue: Sender<Box<Solved>>,
+    retiring: Sender<Retiring>,
 }
 
-fn recover(context: &Context, last_fault: &mut Option<Fault>) {
-    let fault = Committer::recover(&context.spool, &context.config).err();
+impl Committer {
+    /// Starts the threads, once what a crash left half moved is back in the inbox. Their sends fail
+    /// only while the process is ending.
+    pub fn start(
+        context: &Context,
+        capacity: usize,
+        to_loop: Sender<Finished>,
+    ) -> io::Result<Self> {
+        let ((queue, solved), (retiring, published)) =
+            (bounded::<Box<Solved>>(capacity), bounded(capacity + 1));
+        let (mut publisher, to_retirer) = (Publisher::new(), retiring.clone());
+        spawn("publisher", move || {
+            while let Ok(first) = solved.recv() {
+                let waiting = std::iter::once(first).chain(solved.try_iter());
+                let mut batch: Vec<Solved> =
+                    waiting.take(LARGEST_BATCH).map(|solved| *solved).collect();
+                by_context(&mut batch, |context, alike| {
+                    publisher.publish(&context.spool, &context.config, alike)
+                });
+                let _ = to_retirer.send(Retiring::Batch(batch));
+            }
+        })?;
+        let (mut retirer, mut last_fault) = (Retirer::new(), None);
+        recover(&mut retirer, context, &mut last_fault);
+        spawn("retirer", move || {
+            for work in published {
+                match work {
+                    Retiring::Recover(context) => recover(&mut retirer, &context, &mut last_fault),
+                    Retiring::Batch(mut batch) => {
+                        by_context(&mut batch, |context, alike| {
+                            retirer.retire(&context.spool, &context.config, alike)
+                        });
+                        let finished: Vec<_> = batch.into_iter().map(finish).collect();
+                        finished.into_iter().for_each(|finished| drop(to_loop.send(finished)));
+                    }
+                }
+            }
+        })?;
+        Ok(Self { queue, retiring })
+    }
+
+    /// Asks for another recovery: a fault can strand an input, and a new inbox can bring some.
+    pub fn recover(&self, context: &Arc<Context>) {
+        let _ = self.retiring.try_send(Retiring::Recover(context.clone()));
+    }
+}
+
+/// A batch spans two contexts when a reload has come in between.
+fn by_context(batch: &mut [Solved], mut step: impl FnMut(&Context, &mut [&mut Delivery])) {
+    for alike in batch.chunk_by_mut(|a, b| Arc::ptr_eq(&a.context, &b.context)) {
+        let context = alike[0].context.clone();
+        step(
+            &context,
+            &mut alike.iter_mut().map(|solved| &mut solved.delivery).collect::<Vec<_>>(),
+        );
+    }
+}
+
+fn recover(retirer: &mut Retirer, context: &Context, last_fault: &mut Option<Fault>) {
+    let fault = retirer.recover(&context.spool, &context.config).err();
     if let Some(fault) = fault.as_ref().filter(|_| fault != *last_fault) {
         tracing::error!("{fault}");
     }
     *last_fault = fault;
 }
 
-fn finish(delivery: Delivery, attempt: Attempt) -> Finished {
+fn finish(Solved { delivery, attempt, .. }: Solved) -> Finished {
     let (outcome, receipt) = match delivery.into_fate() {
         Fate::Retired(receipt) => (Outcome::Gone, Some(receipt)),
         Fate::Kept(receipt) => (Outcome::Waits(Wait::Kept, Some(receipt.stamp)), Some(receipt)),

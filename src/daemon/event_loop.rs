@@ -10,7 +10,7 @@ use sd_notify::NotifyState;
 use signal_hook::consts::SIGHUP;
 use tracing::{error, info, warn};
 
-use super::committer::{self, Work};
+use super::committer::Committer;
 use super::journal::Journal;
 use super::logging::Logging;
 use super::scanner::{Scan, Scanner};
@@ -76,7 +76,7 @@ impl EventLoop {
         let (watches, notices) = watch::start(&config.inbox);
         let (to_loop, finished) = bounded(most_jobs);
         let exits =
-            Exits { to_committer: committer::start(most_jobs + 1, to_loop.clone())?, to_loop };
+            Exits { committer: Committer::start(&context, most_jobs, to_loop.clone())?, to_loop };
         Ok(Self {
             scanner: Scanner::start(watches)?,
             jobs: worker::start(config.workers(), most_jobs, &exits)?,
@@ -166,7 +166,7 @@ impl EventLoop {
             self.scanner.skip_rest(now);
         }
         if self.scanner.poll(&self.context, now) {
-            let _ = self.exits.to_committer.try_send(Work::Recover(self.context.clone()));
+            self.exits.committer.recover(&self.context);
         }
         if now >= self.report_due {
             self.report(now);

@@ -29,7 +29,7 @@ use signal_hook::iterator::Signals;
 
 use crate::config::{Config, Source};
 use crate::pipeline::Reading;
-use crate::spool::{Committer, Spool};
+use crate::spool::Spool;
 use event_loop::EventLoop;
 use logging::Logging;
 use status::Status;
@@ -74,9 +74,6 @@ pub fn run(
     let config = source.load()?;
     let spool = Spool::open(&config)?;
     let logging = Logging::start(&config, &spool, progress.clone())?;
-    if let Err(fault) = Committer::recover(&spool, &config) {
-        tracing::error!("{fault}");
-    }
     let context = Context::new(&source, config, spool);
     EventLoop::new(source, context, mode, logging, progress, most_jobs)?.run(&signals, on_ready)
 }

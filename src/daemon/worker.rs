@@ -10,7 +10,7 @@ use std::time::Instant;
 use crossbeam_channel::{Sender, bounded};
 use tracing::Span;
 
-use super::committer::Work;
+use super::committer::{Committer, Solved};
 use super::scheduler::{Evidence, Job, Outcome, Wait};
 use super::{Context, spawn};
 use crate::os::Writers;
@@ -42,7 +42,7 @@ pub struct Finished {
 /// Where workers send what they have done.
 #[derive(Clone)]
 pub struct Exits {
-    pub to_committer: Sender<Work>,
+    pub committer: Committer,
     pub to_loop: Sender<Finished>,
 }
 
@@ -68,7 +68,7 @@ fn work(job: Job, context: Arc<Context>, exits: &Exits) {
     // Sending fails only while the process is ending.
     match attempt.span.clone().in_scope(|| prepare(job, &context, &mut attempt)) {
         Ok(delivery) => {
-            drop(exits.to_committer.send(Work::Commit(Box::new((context, delivery, attempt)))))
+            drop(exits.committer.queue.send(Box::new(Solved { context, delivery, attempt })))
         }
         Err(outcome) => drop(exits.to_loop.send(Finished { attempt, outcome, receipt: None })),
     }

@@ -85,7 +85,7 @@ impl<'a> Answers<'a> {
     }
 
     /// Adds the answer to a case of `size` nodes or cells. `plan` runs only if the sink asks.
-    #[inline]
+    #[inline(always)]
     pub fn push(
         &mut self,
         answer: Answer,
@@ -93,7 +93,9 @@ impl<'a> Answers<'a> {
         plan: impl FnOnce() -> Plan,
     ) -> io::Result<()> {
         if !self.wants_plan(size) {
-            return self.extend(std::iter::once(answer));
+            self.count += 1;
+            self.batch.push(answer);
+            return self.flush_if_full();
         }
         self.flush()?;
         self.count += 1;
@@ -109,13 +111,18 @@ impl<'a> Answers<'a> {
         for (slot, answer) in self.batch[start..].iter_mut().zip(answers) {
             *slot = answer;
         }
-        if self.batch.len() >= Self::BATCH { self.flush() } else { Ok(()) }
+        self.flush_if_full()
     }
 
     /// Hands over the last batch and returns the number of answers.
     pub fn finish(mut self) -> io::Result<u64> {
         self.flush()?;
         Ok(self.count)
+    }
+
+    #[inline(always)]
+    fn flush_if_full(&mut self) -> io::Result<()> {
+        if self.batch.len() >= Self::BATCH { self.flush() } else { Ok(()) }
     }
 
     fn flush(&mut self) -> io::Result<()> {

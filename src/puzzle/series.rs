@@ -1,6 +1,6 @@
 //! A series of rows or boards, with or without a count above them.
 
-use fearless_simd::{Simd, dispatch};
+use fearless_simd::{Level, dispatch};
 
 use super::answer::Answers;
 use super::read::{Alphabet, Bits, Lead, Reader, Stencil};
@@ -37,8 +37,28 @@ pub fn solve<P: CellPuzzle>(
     if let Some(cells) = &first {
         push::<P>(cells, answers)?;
     }
-    let mut cells = first.unwrap_or_default();
-    let mut repeats = Repeats::default();
+    // The solver is plain arithmetic, which the compiler spreads over the vectors that it may use.
+    let level = reader.vectors().unwrap_or(Level::baseline());
+    dispatch!(level, _ => read_all(puzzle, reader, declared, answers))?;
+    match count {
+        Some(count) if answers.count() < declared => {
+            let found = answers.count();
+            let cause = format!("{} declared, {found} found", counted(declared, P::CASE_NOUN));
+            let help = format!("add the missing {}s, or correct the count", P::CASE_NOUN);
+            Err(Refusal::new(cause, help).at(count.spot.clone()).cut_short_if(true).into())
+        }
+        _ => Ok(()),
+    }
+}
+
+#[inline(always)]
+fn read_all<P: CellPuzzle>(
+    puzzle: P,
+    reader: &mut Reader,
+    declared: u64,
+    answers: &mut Answers,
+) -> Result<(), Error> {
+    let (mut cells, mut repeats) = (Bits::default(), Repeats::default());
     while reader.next_data()? {
         if answers.count() == declared {
             return Err(reader.left_over(declared, P::CASE_NOUN).into());
@@ -53,20 +73,17 @@ pub fn solve<P: CellPuzzle>(
             repeats.answer::<P>(stencil, reader, declared, answers)?;
         }
     }
-    match count {
-        Some(count) if answers.count() < declared => {
-            let found = answers.count();
-            let cause = format!("{} declared, {found} found", counted(declared, P::CASE_NOUN));
-            let help = format!("add the missing {}s, or correct the count", P::CASE_NOUN);
-            Err(Refusal::new(cause, help).at(count.spot.clone()).cut_short_if(true).into())
-        }
-        _ => Ok(()),
-    }
+    Ok(())
 }
 
-#[inline]
+#[inline(always)]
 fn push<P: CellPuzzle>(cells: &Bits, answers: &mut Answers) -> std::io::Result<()> {
-    answers.push(P::answer(cells.words(), cells.len()), cells.len(), || P::plan(cells))
+    let answer = match *cells.words() {
+        // The usual length gets a copy of the solver with no loop.
+        [word] => P::answer(&[word], cells.len()),
+        _ => P::answer(cells.words(), cells.len()),
+    };
+    answers.push(answer, cells.len(), || P::plan(cells))
 }
 
 /// The fast path: cases that are spelt exactly like one that the general reader has accepted.
@@ -88,6 +105,7 @@ impl Repeats {
         answered > self.next_try
     }
 
+    #[inline(always)]
     fn answer<P: CellPuzzle>(
         &mut self,
         stencil: Option<Stencil>,
@@ -98,8 +116,7 @@ impl Repeats {
         let before = answers.count();
         if let Some(stencil) = stencil {
             self.words.resize(Self::BATCH as usize, 0);
-            let words = &mut self.words;
-            dispatch!(stencil.level, simd => run::<_, P>(simd, &stencil, words, reader, declared, answers))?;
+            run::<P>(&stencil, &mut self.words, reader, declared, answers)?;
         }
         let was_worthwhile = answers.count() - before >= Self::WORTHWHILE_RUN;
         self.pause = if was_worthwhile { 0 } else { (self.pause * 2 + 1).min(Self::LONGEST_PAUSE) };
@@ -109,8 +126,7 @@ impl Repeats {
 }
 
 #[inline(always)]
-fn run<S: Simd, P: CellPuzzle>(
-    simd: S,
+fn run<P: CellPuzzle>(
     stencil: &Stencil,
     words: &mut [u64],
     reader: &mut Reader,
@@ -119,7 +135,7 @@ fn run<S: Simd, P: CellPuzzle>(
 ) -> std::io::Result<()> {
     loop {
         let room = (declared - answers.count()).min(Repeats::BATCH) as usize;
-        let matched = reader.repeats(simd, stencil, &mut words[..room])?;
+        let matched = reader.repeats(stencil, &mut words[..room])?;
         if matched == 0 {
             return Ok(());
         }

@@ -9,8 +9,8 @@ use std::sync::atomic::{AtomicBool, Ordering};
 
 use super::archive::{self, Archive, Generation};
 use super::dir::{OPEN_MODE, is_no_folder};
-use super::publish::{Publisher, SYNC_ALL_FROM};
 use super::retire::{self, Destination, Exit, Retirement};
+use super::shelf::{SYNC_ALL_FROM, Shelf};
 use super::{Doing, Draft, Fault, Input, Kind, Spool, Stamp, draft};
 use crate::config::{After, Config};
 use crate::text::shown;
@@ -89,43 +89,25 @@ impl Delivery {
     }
 }
 
-/// The one writer of the outbox's results and of the archives.
-pub struct Committer {
-    done: Archive,
+/// The first half of a commit, and the one writer of the outbox's results.
+pub struct Publisher {
     failed: Archive,
     replaced: Archive,
 }
 
-impl Committer {
+impl Publisher {
     pub fn new() -> Self {
-        let [done, failed, replaced] =
-            [archive::DONE, archive::FAILED, archive::REPLACED].map(Archive::new);
-        Self { done, failed, replaced }
+        Self { failed: Archive::new(archive::FAILED), replaced: Archive::new(archive::REPLACED) }
     }
 
-    /// Puts back the inputs that were on their way out. No commit may run meanwhile.
-    pub fn recover(spool: &Spool, config: &Config) -> Result<(), Fault> {
-        retire::recover(&spool.inbox, config).doing("put back the inputs in .retiring")
+    /// Makes the results durable under their final names. No two may share a name.
+    pub fn publish(&mut self, spool: &Spool, config: &Config, batch: &mut [&mut Delivery]) {
+        let published = self.try_publish(spool, config, batch);
+        batch.iter_mut().for_each(|delivery| delivery.fail_if(published.clone()));
+        self.replaced.close();
     }
 
-    /// Decides the fate of every delivery. No two may share a result name.
-    pub fn commit(&mut self, spool: &Spool, config: &Config, batch: &mut [&mut Delivery]) {
-        batch.sort_by(|a, b| a.input.folder().as_os_str().cmp(b.input.folder().as_os_str()));
-        match self.publish(spool, config, batch) {
-            Ok(()) => {
-                failpoint::reach("published");
-                for neighbours in by_folder(batch) {
-                    self.retire(spool, config, neighbours);
-                }
-            }
-            Err(fault) => {
-                batch.iter_mut().for_each(|delivery| delivery.fail_if(Err(fault.clone())))
-            }
-        }
-        [&mut self.done, &mut self.failed, &mut self.replaced].into_iter().for_each(Archive::close);
-    }
-
-    fn publish(
+    fn try_publish(
         &mut self,
         spool: &Spool,
         config: &Config,
@@ -139,7 +121,7 @@ impl Committer {
         sync_drafts(spool, config, batch).doing("sync the result")?;
         failpoint::reach("drafted");
 
-        let mut publisher = Publisher {
+        let mut shelf = Shelf {
             outbox: &spool.outbox,
             config,
             drafts: draft::folder(&spool.outbox).doing("write the result")?,
@@ -155,20 +137,18 @@ impl Committer {
             let dir =
                 spool.outbox.dir.ensure_path(&folder, OPEN_MODE).doing("make the result's folder");
             if dir.is_ok() {
-                publisher.touch(&folder);
+                shelf.touch(&folder);
             }
             for delivery in neighbours.iter_mut().filter(|delivery| delivery.is_unpublished()) {
                 let published = dir.clone().and_then(|dir| {
-                    publisher
-                        .publish(&dir, &delivery.input, &mut delivery.drafts)
+                    shelf
+                        .put(&dir, &delivery.input, &mut delivery.drafts)
                         .doing("publish the result")
                 });
                 delivery.fail_if(published);
             }
         }
-        publisher.sync_folders().doing("sync the outbox")?;
-        // Results in an outbox that has just been taken away are no reason to let inputs go.
-        spool.ensure_in_place()
+        shelf.sync_folders().doing("sync the outbox")
     }
 
     /// The refusal says where its input goes, so it is written here, where that is decided.
@@ -195,8 +175,36 @@ impl Committer {
         delivery.drafts.push(draft);
         Ok(())
     }
+}
 
-    fn retire(&mut self, spool: &Spool, config: &Config, neighbours: &mut [&mut Delivery]) {
+/// The second half of a commit, and the only mover of inputs.
+pub struct Retirer {
+    done: Archive,
+    failed: Archive,
+}
+
+impl Retirer {
+    pub fn new() -> Self {
+        Self { done: Archive::new(archive::DONE), failed: Archive::new(archive::FAILED) }
+    }
+
+    /// Puts back the inputs that a crash or a fault left on their way out.
+    pub fn recover(&mut self, spool: &Spool, config: &Config) -> Result<(), Fault> {
+        retire::recover(&spool.inbox, config).doing("put back the inputs in .retiring")
+    }
+
+    /// Decides the fate of deliveries that have been through [`Publisher::publish`].
+    pub fn retire(&mut self, spool: &Spool, config: &Config, batch: &mut [&mut Delivery]) {
+        failpoint::reach("published");
+        // Results in an outbox that has just been taken away are no reason to let inputs go.
+        let in_place = spool.ensure_in_place();
+        batch.iter_mut().for_each(|delivery| delivery.fail_if(in_place.clone()));
+        by_folder(batch).for_each(|neighbours| self.retire_folder(spool, config, neighbours));
+        self.done.close();
+        self.failed.close();
+    }
+
+    fn retire_folder(&mut self, spool: &Spool, config: &Config, neighbours: &mut [&mut Delivery]) {
         const ACTION: &str = "move the input out of the inbox";
         let mut exit = None;
         for delivery in neighbours.iter_mut().filter(|delivery| delivery.fate.is_none()) {
@@ -237,6 +245,7 @@ impl Committer {
 fn by_folder<'a, 'b>(
     batch: &'a mut [&'b mut Delivery],
 ) -> impl Iterator<Item = &'a mut [&'b mut Delivery]> {
+    batch.sort_by(|a, b| a.input.folder().as_os_str().cmp(b.input.folder().as_os_str()));
     batch.chunk_by_mut(|a, b| a.input.folder().as_os_str() == b.input.folder().as_os_str())
 }
 

@@ -5,8 +5,8 @@ use std::fs::File;
 use std::io::{self, Write};
 use std::os::unix::fs::FileExt;
 use std::path::Path;
-use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering};
+use std::sync::{Arc, LazyLock};
 
 use rustix::fs::OFlags;
 
@@ -97,9 +97,9 @@ impl Draft {
     }
 
     fn create(&self) -> io::Result<(OsString, File)> {
+        static PID: LazyLock<u32> = LazyLock::new(std::process::id);
         static SERIAL: AtomicU64 = AtomicU64::new(0);
-        let name =
-            format!("{}-{}", std::process::id(), SERIAL.fetch_add(1, Ordering::Relaxed)).into();
+        let name = format!("{}-{}", *PID, SERIAL.fetch_add(1, Ordering::Relaxed)).into();
         let flags = OFlags::RDWR | OFlags::CREATE | OFlags::EXCL;
         let file = folder(&self.outbox)?.open_file(OsString::as_os_str(&name), flags)?;
         Ok((name, file))

@@ -9,10 +9,10 @@ mod draft;
 mod input;
 mod log_file;
 mod names;
-mod publish;
 mod retire;
 mod root;
 mod scan;
+mod shelf;
 mod status_file;
 
 use std::fmt::Display;
@@ -20,7 +20,7 @@ use std::path::Path;
 use std::sync::Arc;
 
 pub use archive::prune_archives;
-pub use commit::{Committer, Delivery, Fate, Product, Receipt};
+pub use commit::{Delivery, Fate, Product, Publisher, Receipt, Retirer};
 pub use dir::Stamp;
 pub use draft::Draft;
 pub use input::{Input, NotOpened};

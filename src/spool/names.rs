@@ -8,8 +8,7 @@ use crate::config::{Config, ReportFormat};
 
 const LONGEST_NAME: usize = 255;
 const IGNORED_NAMES: [&str; 4] = ["Thumbs.db", "desktop.ini", "__MACOSX", "@eaDir"];
-const IGNORED_EXTENSIONS: [&str; 8] =
-    ["tmp", "part", "filepart", "crdownload", "out", "ans", "a", "err"];
+const IGNORED_EXTENSIONS: [&str; 7] = ["tmp", "part", "filepart", "crdownload", "out", "ans", "a"];
 
 /// What a path in the inbox is to the daemon.
 #[derive(Debug, PartialEq, Eq)]
@@ -32,6 +31,11 @@ pub enum Kind {
 impl Kind {
     /// The two that say whether a name has a result come first.
     pub const ALL: [Self; 4] = [Self::Answers, Self::Refusal, Self::Json, Self::Html];
+
+    pub(super) fn is_in_use(self, config: &Config) -> bool {
+        matches!(self, Self::Answers | Self::Refusal)
+            || config.results.reports.iter().any(|&format| self == format.into())
+    }
 
     fn extension(self, config: &Config) -> &str {
         match self {
@@ -83,7 +87,7 @@ pub fn is_ignored(path: &Path, config: &Config) -> bool {
 
 fn is_ignored_name(name: &[u8], config: &Config) -> bool {
     let extension = memchr::memrchr(b'.', name).map_or(&[][..], |dot| &name[dot + 1..]);
-    let in_use = config.results.reports.iter().map(|&format| format.into()).chain([Kind::Answers]);
+    let in_use = Kind::ALL.into_iter().filter(|kind| kind.is_in_use(config));
     let mut extensions =
         IGNORED_EXTENSIONS.into_iter().chain(in_use.map(|kind| kind.extension(config)));
     matches!(name, [b'.' | b'~', ..] | [.., b'~'] | [b'#', .., b'#'])

@@ -130,6 +130,10 @@ impl<'a> Reader<'a> {
         Mark { offset: self.buffer.offset(), line: self.line }
     }
 
+    pub fn vectors(&self) -> Option<Level> {
+        self.vectors
+    }
+
     pub fn bytes_since(&self, mark: Mark) -> u64 {
         self.buffer.offset() - mark.offset
     }

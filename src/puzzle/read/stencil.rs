@@ -6,16 +6,20 @@
 use std::io;
 
 use fearless_simd::prelude::*;
-use fearless_simd::{Level, u8x64};
+use fearless_simd::{Level, dispatch, u8x64, u64x4};
 
 use super::{Alphabet, MARGIN, Mark, Reader, low_bits, syntax};
 
-/// The bytes from the start of one case to the start of the next, if there are 64 or fewer.
+/// The most cases that one window is searched for.
+const MOST_COPIES: usize = 4;
+
+/// The bytes from the start of one case to the start of the next, as often as they fit in 64.
 pub struct Stencil {
-    pub level: Level,
+    level: Level,
     /// The number of cells in a case.
     pub cells: usize,
-    /// The case with every cell clear, and with every cell set, both folded.
+    copies: usize,
+    /// The cases with every cell clear, and with every cell set, both folded.
     clear: [u8; 64],
     set: [u8; 64],
     /// The alphabet's fold at each cell, and 0 elsewhere.
@@ -23,6 +27,7 @@ pub struct Stencil {
     /// Where each cell is.
     places: [u8; 64],
     set_symbol: u8,
+    /// The bytes and line ends of one case.
     length: usize,
     lines: u64,
 }
@@ -38,7 +43,8 @@ impl Reader<'_> {
         }
         let mut stencil = Stencil {
             level: self.vectors?,
-            cells: 0,
+            cells: alphabet.count(spelling),
+            copies: (64 / length).min(MOST_COPIES),
             clear: [0; 64],
             set: [0; 64],
             fold: [0; 64],
@@ -47,45 +53,55 @@ impl Reader<'_> {
             length,
             lines: self.line - start.line,
         };
-        for (at, &byte) in spelling.iter().enumerate() {
+        let mut cells = 0;
+        for (at, &byte) in spelling.iter().cycle().take(length * stencil.copies).enumerate() {
             (stencil.clear[at], stencil.set[at]) = (byte, byte);
             if alphabet.cell(byte).is_some() {
                 (stencil.clear[at], stencil.set[at]) = (alphabet.clear, alphabet.set);
                 stencil.fold[at] = alphabet.fold;
-                stencil.places[stencil.cells] = at as u8;
-                stencil.cells += 1;
+                stencil.places[cells] = at as u8;
+                cells += 1;
             }
         }
         Some(stencil)
     }
 
-    /// Reads cases into `words` while they fit the stencil, and returns how many did.
-    #[inline(always)]
-    pub fn repeats<S: Simd>(
-        &mut self,
-        simd: S,
-        stencil: &Stencil,
-        words: &mut [u64],
-    ) -> io::Result<usize> {
+    /// Reads cases into `words` while they fit the stencil, and returns how many did. It may leave
+    /// the last few.
+    #[inline(never)]
+    pub fn repeats(&mut self, stencil: &Stencil, words: &mut [u64]) -> io::Result<usize> {
         self.buffer.want(MARGIN)?;
-        let clear = u8x64::load_array_ref(simd, &stencil.clear);
-        let set = u8x64::load_array_ref(simd, &stencil.set);
-        let fold = u8x64::load_array_ref(simd, &stencil.fold);
-        let places = u8x64::load_array_ref(simd, &stencil.places);
-        let (spelling_bits, cell_bits) = (low_bits(stencil.length), low_bits(stencil.cells));
-        let mut ahead = self.buffer.ahead();
+        let text = self.buffer.ahead();
+        let matched = dispatch!(stencil.level, simd => stencil.read(simd, text, words));
+        self.buffer.advance(matched * stencil.length);
+        self.line += matched as u64 * stencil.lines;
+        Ok(matched)
+    }
+}
+
+impl Stencil {
+    #[inline(always)]
+    fn read<S: Simd>(&self, simd: S, mut text: &[u8], words: &mut [u64]) -> usize {
+        let clear = u8x64::load_array_ref(simd, &self.clear);
+        let set = u8x64::load_array_ref(simd, &self.set);
+        let fold = u8x64::load_array_ref(simd, &self.fold);
+        let places = u8x64::load_array_ref(simd, &self.places);
+        let stride = self.length * self.copies;
+        let (spelling_bits, cell_bits) = (low_bits(stride), low_bits(self.cells));
+        let shifts = u64x4::from_fn(simd, |copy| (copy * self.cells % 64) as u64);
         let mut matched = 0;
-        while let (Some(word), Some(window)) = (words.get_mut(matched), ahead.first_chunk()) {
+        while let (Some(room), Some(window)) =
+            (words[matched..].first_chunk_mut::<MOST_COPIES>(), text.first_chunk())
+        {
             let bytes = u8x64::load_array_ref(simd, window) | fold;
             if (bytes.simd_ne(clear) & bytes.simd_ne(set)).to_bitmask() & spelling_bits != 0 {
                 break;
             }
-            *word = bytes.swizzle_dyn(places).simd_eq(stencil.set_symbol).to_bitmask() & cell_bits;
-            ahead = &ahead[stencil.length..];
-            matched += 1;
+            let cells = bytes.swizzle_dyn(places).simd_eq(self.set_symbol).to_bitmask();
+            (u64x4::splat(simd, cells) >> shifts & cell_bits).store_array(room);
+            text = &text[stride..];
+            matched += self.copies;
         }
-        self.buffer.advance(matched * stencil.length);
-        self.line += matched as u64 * stencil.lines;
-        Ok(matched)
+        matched
     }
 }

@@ -15,8 +15,8 @@ use crate::{failpoint, os};
 /// waits for other programs' data, so it does not suit fewer.
 pub const SYNC_ALL_FROM: usize = 8;
 
-/// Publishes the results of one batch.
-pub struct Publisher<'a> {
+/// The outbox, while the results of one batch are put into it.
+pub struct Shelf<'a> {
     pub outbox: &'a Root,
     pub config: &'a Config,
     pub drafts: Dir,
@@ -25,13 +25,17 @@ pub struct Publisher<'a> {
     pub touched: BTreeSet<PathBuf>,
 }
 
-impl Publisher<'_> {
+impl Shelf<'_> {
     /// Replaces the input's older results in `dir` with `drafts`, whose first is the answer file or
     /// the refusal. Whenever that one exists, the reports beside it are its own.
-    pub fn publish(&mut self, dir: &Dir, input: &Input, drafts: &mut [Draft]) -> io::Result<()> {
+    pub fn put(&mut self, dir: &Dir, input: &Input, drafts: &mut [Draft]) -> io::Result<()> {
         let mut older: Vec<(Kind, OsString)> = Vec::new();
         let mut are_same = true;
         for kind in Kind::ALL {
+            // A report that is not asked for now can only be ours if it has a result beside it.
+            if older.is_empty() && !kind.is_in_use(self.config) {
+                continue;
+            }
             let name = kind.name(input.name(), self.config);
             if let Some(stamp) = dir.stamp(&name)? {
                 let draft = drafts.iter_mut().find(|draft| draft.kind == kind);
