@@ -33,6 +33,8 @@ impl<'a> Opening<'a> {
     fn new(lead: Option<&'a Lead>, ahead: &'a [u8]) -> Self {
         let mut tokens = Vec::with_capacity(Self::MOST_TOKENS);
         let mut line_ends = Vec::new();
+        // Space that is reserved but not yet filled says nothing.
+        let ahead = &ahead[..memchr::memchr(0, ahead).unwrap_or(ahead.len())];
         let lines = syntax::lines(ahead).take_while(|line| !syntax::ends_sample(line));
         for line in lead.map(|lead| lead.digits.as_bytes()).into_iter().chain(lines) {
             let before = tokens.len();

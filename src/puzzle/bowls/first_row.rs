@@ -7,7 +7,7 @@ use crate::text::counted;
 
 /// Whether a number is written as a count would be.
 pub fn could_be_count(lead: &Lead) -> bool {
-    lead.digits.len() <= NUMBER_DIGITS && !lead.digits.starts_with('0')
+    lead.digits.len() <= NUMBER_DIGITS && lead.value.to_string() == lead.digits
 }
 
 impl Bowls {
@@ -115,9 +115,9 @@ impl Wrap {
             return Ok(());
         } else if is_column {
             let amount =
-                if total < width { total.to_string() } else { format!("more than {width}") };
+                if total < width { format!("only {total} of") } else { "more than".into() };
             let help = "a column is one whole row, with no count; write several rows one a line";
-            (format!("a column of {amount} bowls, not {width}"), help.to_owned())
+            (format!("a column of {amount} {width} bowls"), help.to_owned())
         } else if are_rows {
             (format!("rows of {length} bowls, not {width}"), length_help(length))
         } else if self.lines > 1 && total < width {

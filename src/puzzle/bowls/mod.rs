@@ -76,7 +76,9 @@ fn solve(
     answers.open_ended = bowls.width == Width::Any && reader.ended_mid_line();
     match (lead.as_ref(), count, bowls.width) {
         (Some(lead), None, Width::Exactly(width))
-            if first_row::could_be_count(lead) && lead.value + 1 == answers.count() =>
+            if first_row::could_be_count(lead)
+                && lead.value > 0
+                && lead.value + 1 == answers.count() =>
         {
             let cause =
                 format!("this is ambiguous: a row of {width}, or the count of the rows below");

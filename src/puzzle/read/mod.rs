@@ -191,6 +191,10 @@ impl<'a> Reader<'a> {
     }
 
     fn is_at_sample_output(&self) -> bool {
-        self.skipped.sample_input.is_some() && syntax::ends_sample(self.buffer.ahead())
+        let behind = self.buffer.behind();
+        let line = &behind[memchr::memrchr2(b'\n', b'\r', behind).map_or(0, |end| end + 1)..];
+        self.skipped.sample_input.is_some()
+            && syntax::tokens(line).next().is_none()
+            && syntax::ends_sample(self.buffer.ahead())
     }
 }

@@ -103,7 +103,7 @@ impl<'r, 'a> Numbers<'r, 'a> {
 
     /// Puts the cursor on the last token, to refuse it. No more numbers can be read.
     pub fn last(&mut self) -> &Reader<'a> {
-        self.seek(self.next - 1);
+        self.seek(self.next.saturating_sub(1));
         self.reader
     }
 

@@ -90,7 +90,7 @@ fn disagreement(cursor: &Cursor, numbers: &mut Numbers, case: u32, size: u32) ->
             "the number of trees must come first, then the number of nodes, each on its own line",
         ),
         // A whole tree on one line is a layout and not a mistake.
-        _ if extra + 1 >= 3 * size as usize => return None,
+        (0, 1, _) if extra + 1 >= 3 * size as usize => return None,
         _ => Refusal::new(
             format!("the number of nodes of tree {case} should stand alone here"),
             "add it, or correct the number of nodes of the tree before",

@@ -1,0 +1,146 @@
+//! A plain, slow reader and solver for files in the accepted forms. The fuzzer uses it too.
+//!
+//! It takes a little more than the real reader does, so whatever that answers, this must answer
+//! the same.
+
+use dropsolve::puzzle::Puzzle;
+
+type Lines = Vec<Vec<String>>;
+
+pub fn answers(bytes: &[u8], puzzle: Puzzle) -> Option<Vec<Option<u32>>> {
+    let lines = data_lines(&decode(bytes));
+    match puzzle {
+        Puzzle::Stone => stone(&lines),
+        Puzzle::Bowls => bowls(&lines),
+        Puzzle::Flip => flip(&lines),
+    }
+}
+
+fn decode(bytes: &[u8]) -> String {
+    let utf16 = |rest: &[u8], unit: fn([u8; 2]) -> u16| {
+        let (pairs, odd) = rest.as_chunks();
+        let units: Vec<u16> = pairs.iter().map(|&pair| unit(pair)).collect();
+        String::from_utf16_lossy(&units) + if odd.is_empty() { "" } else { "\u{fffd}" }
+    };
+    match bytes {
+        [0xff, 0xfe, rest @ ..] => utf16(rest, u16::from_le_bytes),
+        [0xfe, 0xff, rest @ ..] => utf16(rest, u16::from_be_bytes),
+        _ => String::from_utf8_lossy(bytes).into_owned(),
+    }
+}
+
+fn data_lines(text: &str) -> Lines {
+    let is_separator = |c: char| c.is_whitespace() || ",;\"'\u{feff}".contains(c);
+    let tokens = |line: &str| -> Vec<String> {
+        let data = line.split('#').next().unwrap_or_default();
+        data.split(is_separator).filter(|token| !token.is_empty()).map(str::to_lowercase).collect()
+    };
+    let text = text.trim_end_matches(|c: char| c == '\x1a' || c.is_ascii_whitespace());
+    let mut lines: Lines =
+        text.split(['\r', '\n']).map(tokens).filter(|line| !line.is_empty()).collect();
+    let heading = |lines: &Lines, noun: &str| {
+        let words = |line: &Vec<String>| {
+            line.iter().map(|word| word.trim_end_matches(':').to_owned()).collect::<Vec<_>>()
+        };
+        lines.iter().position(|line| words(line) == ["sample", noun])
+    };
+    if let Some(start) = heading(&lines, "input") {
+        lines.drain(..=start);
+        lines.truncate(heading(&lines, "output").unwrap_or(lines.len()));
+    }
+    let is_title = |line: &Vec<String>| {
+        let text = line.concat();
+        let has_word = text.chars().any(|c| c.is_alphabetic() || c == '\u{fffd}');
+        let is_data = text.chars().all(|c| "bw".contains(c));
+        has_word && !is_data && text.chars().filter(|c| "01".contains(*c)).count() * 2 <= text.len()
+    };
+    lines.into_iter().skip_while(is_title).collect()
+}
+
+fn cells(line: &[String], symbols: [char; 2]) -> Option<Vec<bool>> {
+    line.concat().chars().map(|c| symbols.contains(&c).then_some(c == symbols[1])).collect()
+}
+
+/// Reads the cases with `read`, either from all lines or from those below a matching count.
+fn counted<T>(
+    lines: &[Vec<String>],
+    read: impl Fn(&[Vec<String>]) -> Option<Vec<T>>,
+) -> Option<Vec<T>> {
+    let below_count = || {
+        let [count] = &lines.first()?[..] else { return None };
+        read(&lines[1..]).filter(|cases| count.parse() == Ok(cases.len()))
+    };
+    read(lines).or_else(below_count).filter(|cases| !cases.is_empty())
+}
+
+fn bowls(lines: &Lines) -> Option<Vec<Option<u32>>> {
+    let row = |line: &[String]| cells(line, ['0', '1']).filter(|row| row.len() == 20);
+    let rows = counted(lines, |lines| lines.iter().map(|line| row(line)).collect());
+    let rows = rows.or_else(|| Some(vec![row(&lines.concat())?]))?;
+    Some(rows.iter().map(|row| fewest_flips(row, 20, &[false])).collect())
+}
+
+fn flip(lines: &Lines) -> Option<Vec<Option<u32>>> {
+    let boards = counted(lines, |mut lines| {
+        let mut boards = Vec::new();
+        while let Some(first) = lines.first() {
+            let own = lines.split_off(..if first.concat().len() == 16 { 1 } else { 4 })?;
+            own.iter().all(|line| line.concat().len() * own.len() == 16).then_some(())?;
+            boards.push(cells(&own.concat(), ['w', 'b'])?);
+        }
+        Some(boards)
+    })?;
+    Some(boards.iter().map(|board| fewest_flips(board, 4, &[false, true])).collect())
+}
+
+/// Tries every choice of the first few flips. Each later flip is forced by the cell `lead` before it.
+pub fn fewest_flips(start: &[bool], columns: usize, goals: &[bool]) -> Option<u32> {
+    let lead = if columns == start.len() { 1 } else { columns };
+    let play = |goal: bool, choice: u32| {
+        let (mut cells, mut flips) = (start.to_vec(), 0);
+        for cell in 0..cells.len() {
+            if if cell < lead { choice >> cell & 1 == 1 } else { cells[cell - lead] != goal } {
+                turn(&mut cells, columns, cell);
+                flips += 1;
+            }
+        }
+        cells.iter().all(|&cell| cell == goal).then_some(flips)
+    };
+    goals.iter().flat_map(|&goal| (0..1 << lead).filter_map(move |choice| play(goal, choice))).min()
+}
+
+pub fn turn(cells: &mut [bool], columns: usize, flipped: usize) {
+    for (index, cell) in cells.iter_mut().enumerate() {
+        *cell ^= (index / columns).abs_diff(flipped / columns)
+            + (index % columns).abs_diff(flipped % columns)
+            <= 1;
+    }
+}
+
+fn stone(lines: &Lines) -> Option<Vec<Option<u32>>> {
+    let number = |token: &String| token.parse().ok().filter(|_| !token.starts_with('+'));
+    let mut numbers =
+        lines.iter().flatten().map(number).collect::<Option<Vec<usize>>>()?.into_iter();
+    let mut needs = Vec::new();
+    for _ in 0..numbers.next()? {
+        let size = numbers.next().filter(|&size| size <= numbers.len())?;
+        let mut records = vec![None; size + 1];
+        for _ in 0..size {
+            let (label, count) = (numbers.next()?, numbers.next()?);
+            *records.get_mut(label)? =
+                Some((0..count).map(|_| numbers.next()).collect::<Option<_>>()?);
+        }
+        needs.push(Some(need(&mut records, 1)?));
+        (records.iter().all(Option::is_none) && size > 0).then_some(())?;
+    }
+    (numbers.len() == 0 && !needs.is_empty()).then_some(needs)
+}
+
+/// Takes each record as it is reached, so a node that is reached twice has none.
+fn need(records: &mut [Option<Vec<usize>>], label: usize) -> Option<u32> {
+    let children = records.get_mut(label).filter(|_| label > 0)?.take()?;
+    let mut needs =
+        children.iter().map(|&child| need(records, child)).collect::<Option<Vec<_>>>()?;
+    needs.sort_by(|a, b| b.cmp(a));
+    Some(needs.iter().zip(0..).map(|(need, waiting)| need + waiting).max().unwrap_or(1))
+}
