@@ -9,6 +9,7 @@ use clap::Args;
 
 use super::{Exit, ReadingFlags, is_closed_pipe, terminal};
 use crate::pipeline::{self, Reading, Verdict};
+use crate::puzzle::Refusal;
 use crate::report::{Diagnostic, Explanation, Json, Plain, Report, Section, write_page};
 use crate::text::shown;
 
@@ -65,6 +66,11 @@ impl Solve {
                 Err(error) if is_closed_pipe(&error) => return Ok(exit),
                 Err(error) => {
                     terminal::error(format_args!("cannot solve {}: {error}", shown(name)));
+                    // A JSON reader expects a whole line for every file. The output may be what failed.
+                    let _ = report.finish(Err(&Refusal::new(
+                        error.to_string(),
+                        "this is no fault of the file",
+                    )));
                     exit = Exit::Fault;
                 }
             }

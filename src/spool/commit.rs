@@ -38,6 +38,13 @@ pub struct Receipt {
     generation: Option<Generation>,
 }
 
+#[cfg(test)]
+impl Receipt {
+    pub fn for_test(stamp: Stamp) -> Self {
+        Self { stamp, result: PathBuf::new(), is_refusal: false, generation: None }
+    }
+}
+
 /// How a commit ended for one input.
 #[derive(Debug)]
 pub enum Fate {

@@ -65,11 +65,13 @@ impl CellPuzzle for Flip {
     #[inline(always)]
     fn read_case(self, reader: &mut Reader, cells: &mut Bits) -> Result<(), Error> {
         loop {
+            let starts_board = cells.len() == 0;
             match reader.line_of_cells(Self::ALPHABET, cells, PIECES)? {
-                Some(SIDE | PIECES) if cells.len() == PIECES => return Ok(()),
+                Some(PIECES) if starts_board => return Ok(()),
+                Some(SIDE) if cells.len() == PIECES => return Ok(()),
                 Some(SIDE) => {}
                 Some(pieces) => {
-                    return Err(wrong_length(reader, pieces, cells.len() == pieces).into());
+                    return Err(wrong_length(reader, pieces, starts_board).into());
                 }
                 None => return Err(stray(reader).into()),
             }

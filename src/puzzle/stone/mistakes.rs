@@ -112,11 +112,10 @@ fn tree_size(reader: &Reader, size: u32, limit: u32) -> Refusal {
     match size {
         Number::NOT_A_NUMBER => reader.refuse_stray("is not a number of nodes", "correct it"),
         0 => reader.refuse_token("a tree of 0 nodes".into(), "a tree has at least its root"),
-        _ => Refusal::new(
+        _ => reader.refuse_token(
             format!("a tree of {} nodes is over limits.max_nodes ({limit})", reader.shown_token()),
             "correct the number of nodes, or raise limits.max_nodes",
-        )
-        .at(reader.token_spot()),
+        ),
     }
 }
 

@@ -33,7 +33,11 @@ fn claim(opening: &Opening, options: &Options) -> Claim {
     let tokens = &opening.tokens;
     let is_no_bowl =
         |token: &&&[u8]| token.iter().all(u8::is_ascii_digit) && !Alphabet::DIGITS.spells(token);
-    let no_bowls = tokens.iter().filter(is_no_bowl).count();
+    // A number above the start of a row is a count of rows.
+    let line = opening.first_case_line();
+    let starts_row = matches!(line, [[b'0', ..]] | [_, _, ..])
+        && line.iter().all(|token| Alphabet::DIGITS.spells(token));
+    let no_bowls = tokens.iter().skip(usize::from(starts_row)).filter(is_no_bowl).count();
     // A token with a leading zero, or too long for a label, stands for as many bowls as digits.
     let weight = |token: &&[u8]| if token.len() > 10 || token[0] == b'0' { token.len() } else { 1 };
     let has_labels =

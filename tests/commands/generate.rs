@@ -1,0 +1,76 @@
+//! `generate`
+
+use std::collections::BTreeSet;
+
+use crate::harness::*;
+
+#[test]
+fn a_seed_always_gives_the_same_bytes() {
+    let recipes = [
+        "stone --cases 2 --nodes 4-7",
+        "stone --nodes 5 --shape binary --shuffle",
+        "bowls --cases 2",
+        "bowls --cases 2 --width 3-9 --solvable",
+        "bowls --hardest",
+        "flip --cases 2",
+        "flip --hardest",
+    ];
+    let home = Home::empty();
+    let output = |recipe: &str| {
+        format!("$ {recipe}\n{}", home.run(&format!("generate {recipe} --seed 42")).stdout)
+    };
+    insta::assert_snapshot!(recipes.map(output).concat());
+    assert_ne!(
+        home.run("generate bowls --seed 1").stdout,
+        home.run("generate bowls --seed 2").stdout
+    );
+}
+
+#[test]
+fn cases_are_what_was_asked_for() {
+    let home = Home::empty();
+    let answers = |recipe: &str| {
+        let answers =
+            home.shell(&format!("\"$0\" generate {recipe} --cases 300 | \"$0\" solve --width any"));
+        assert_eq!(answers.lines().count(), 300);
+        answers.lines().map(String::from).collect::<BTreeSet<_>>()
+    };
+    let exact = [
+        ("bowls --hardest", "13"),
+        ("bowls --hardest --width 9", "9"),
+        ("flip --hardest", "6"),
+        ("stone --nodes 31 --hardest", "30"),
+        ("stone --nodes 31 --shape star", "30"),
+        ("stone --nodes 31 --shape binary --shuffle", "5"),
+        ("stone --shape chain", "1"),
+    ];
+    for (recipe, answer) in exact {
+        assert_eq!(Vec::from_iter(answers(recipe)), [answer], "{recipe}");
+    }
+    for puzzle in ["bowls", "flip"] {
+        assert!(answers(puzzle).contains("Impossible"));
+        assert!(!answers(&format!("{puzzle} --solvable")).contains("Impossible"));
+    }
+}
+
+#[test]
+fn default_sizes_pass_the_strict_check() {
+    let home = Home::empty();
+    home.shell("\"$0\" generate stone --cases 10 > 1.in; \"$0\" generate bowls --solvable > 2.in; \"$0\" generate flip > 3.in");
+    assert_eq!(home.run("check --strict --write .").code, 0);
+}
+
+#[test]
+fn senseless_recipes_are_refused() {
+    let home = Home::empty();
+    for recipe in [
+        "flip --nodes 3",
+        "stone --width 3",
+        "stone --nodes 0",
+        "stone --nodes 9-3",
+        "stone --nodes 4000000000",
+        "bowls --cases 0",
+    ] {
+        assert_eq!(home.run(&format!("generate {recipe}")).brief(), (2, ""), "{recipe}");
+    }
+}

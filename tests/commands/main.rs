@@ -1,0 +1,10 @@
+//! The commands that need no daemon, as the real binary.
+#![allow(clippy::unwrap_used, clippy::expect_used)]
+
+mod check;
+mod generate;
+#[path = "../harness/mod.rs"]
+mod harness;
+mod reports;
+mod setup;
+mod solve;

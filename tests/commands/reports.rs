@@ -1,0 +1,80 @@
+//! `--explain`, `--json` and `--html`.
+
+use serde_json::{Value, json};
+
+use crate::harness::*;
+
+fn objects(output: &Output) -> Vec<Value> {
+    output.stdout.lines().map(|line| serde_json::from_str(line).unwrap()).collect()
+}
+
+#[test]
+fn explanations() {
+    let home = Home::empty();
+    home.write("stone", STONE);
+    home.write("bowls", format!("{ROW}1{}\n", "0".repeat(19)));
+    home.write("flip", "bwwbbbwbbwwbbwww\nbwbwwwwwbbwbbwwb\nbbbbbbbbbbbbbbbb\n");
+    home.write("long", format!("111{}111\n", "0".repeat(94)));
+    insta::assert_snapshot!(home.shell("\"$0\" solve --explain --width any stone bowls flip long"));
+}
+
+#[test]
+fn json_has_one_object_a_file() {
+    let home = Home::empty();
+    home.write("a\"b", format!("{ROW}1{}\n{ROW_0}", "0".repeat(19)));
+    home.write("bad", [ROW, "0 1\n"].concat());
+    home.write("tree", star(2));
+    let output = home.run("solve --json a* bad");
+    let [good, bad] = &objects(&output)[..] else { panic!() };
+    assert_eq!(
+        *good,
+        json!({"file": "a\"b", "puzzle": "bowls", "cases": [{"answer": 3}, {"answer": null}, {"answer": 0}]})
+    );
+    assert_eq!(
+        (output.code, &bad["error"]["line"], &bad["error"]["message"]),
+        (1, &json!(2), &json!("2 bowls, not 20"))
+    );
+    assert_eq!(bad.get("cases"), None);
+
+    let planned = objects(&home.run("solve --json --explain a* tree"));
+    assert_eq!(
+        planned[0]["cases"],
+        json!([{"answer": 3, "plan": [4, 9, 11]}, {"answer": null}, {"answer": 0, "plan": []}])
+    );
+    assert_eq!(planned[1]["cases"], json!([{"answer": 2, "plan": [2, 3, 1]}]));
+}
+
+#[test]
+fn json_stays_valid_after_a_late_refusal_or_a_missing_file() {
+    let home = Home::empty();
+    home.write("late", ROW.repeat(20_000) + "x\n");
+    let objects = objects(&home.run("solve --json late missing"));
+    assert_eq!(objects[0]["error"]["line"], 20_001);
+    assert!(objects[1]["error"]["message"].as_str().unwrap().contains("No such file"));
+}
+
+#[test]
+fn the_page_is_self_contained_and_names_stay_text() {
+    let home = Home::empty();
+    home.write("<script>alert(1)&.in", STONE);
+    home.write("bad.in", [ROW, "<img src=x>\n"].concat());
+    let page = home.run("solve --html *.in").stdout;
+    assert!(
+        !["<script", "<img", "<link", "http:", "https:"].iter().any(|part| page.contains(part))
+    );
+    assert!(page.contains("&#60;script&#62;alert(1)&#38;.in") && page.contains("Refused"));
+    assert_eq!(page.matches("<circle class=\"node\"").count(), 7 + 12);
+}
+
+#[test]
+fn the_page_says_what_it_leaves_out() {
+    let home = Home::empty();
+    home.write("rows", ROW.repeat(50_000));
+    home.write("tree", star(5000));
+    let page = home.run("solve --html rows tree").stdout;
+    assert!(
+        page.contains("first 200 answers and leaves out 49800")
+            && page.contains("draws 0 of the 1 tree")
+    );
+    assert!(page.len() < 300_000);
+}

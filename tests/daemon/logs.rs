@@ -1,0 +1,63 @@
+//! The log files.
+
+use rustix::process::Signal;
+use serde_json::Value;
+
+use crate::harness::*;
+
+#[test]
+fn json_lines_have_every_field() {
+    let home = Home::with("log.format = 'json'");
+    home.drop_in("a.in", format!("A title\n{ROW}"));
+    let output = home.run("run --once");
+    assert_eq!(output.stderr, home.log());
+    let lines: Vec<Value> =
+        home.log().lines().map(|line| serde_json::from_str(line).unwrap()).collect();
+    let line = lines.iter().find(|line| line["span"]["path"] == "a.in").unwrap();
+    assert_eq!(
+        [&line["outcome"], &line["puzzle"], &line["notes"]],
+        ["answered", "bowls", "skipped 1 title line"]
+    );
+    assert!(line["cases"] == 1 && line["bytes"] == 48 && line["time_ms"].is_number());
+}
+
+#[test]
+fn the_level_and_format_can_be_reloaded() {
+    let home = Home::new();
+    let daemon = home.start();
+    home.configure("log = { format = 'json' }");
+    daemon.signal(Signal::HUP);
+    home.wait_for_log(r#""message":"reloaded"#);
+    home.configure("inbox = 'other'\nlog = { level = 'warn' }\nresults.extension = 'res'");
+    daemon.signal(Signal::HUP);
+    home.wait_for_log("needs a restart");
+    home.drop_in("good.in", ROW);
+    home.collect("good.in", "good.res");
+    home.drop_in("bad.in", BAD);
+    home.wait_for_log(r#"WARN file{path="bad.in"}"#);
+    assert!(!home.stderr().contains("good.in"));
+}
+
+#[test]
+fn a_deleted_log_folder_is_made_again() {
+    let home = Home::new();
+    let _daemon = home.start();
+    home.shell("rm -r outbox/logs");
+    home.drop_in("a.in", ROW);
+    wait_until("the new log", || home.log().contains("a.in") && home.log().contains("was removed"));
+}
+
+#[test]
+fn only_old_logs_are_pruned() {
+    let home = Home::new();
+    let yesterday =
+        jiff::tz::Offset::UTC.to_datetime(jiff::Timestamp::now()).date().yesterday().unwrap();
+    let names = [
+        "dropsolve.2001-01-01.log".into(),
+        format!("dropsolve.{yesterday}.log"),
+        "dropsolve.notes.log".into(),
+    ];
+    names.iter().for_each(|name: &String| home.write(format!("outbox/logs/{name}"), ""));
+    home.run("run --once");
+    assert_eq!(names.map(|name| home.exists(format!("outbox/logs/{name}"))), [false, true, true]);
+}

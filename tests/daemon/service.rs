@@ -1,0 +1,131 @@
+//! `start`, `stop`, `status`, reloading, and what systemd is told.
+
+use std::os::unix::net::UnixDatagram;
+use std::time::Duration;
+
+use rustix::process::Signal;
+
+use crate::harness::*;
+
+/// Stops a detached daemon even if the test fails.
+struct Detached<'a>(&'a Home);
+
+impl Drop for Detached<'_> {
+    fn drop(&mut self) {
+        self.0.run("stop");
+    }
+}
+
+#[test]
+fn start_status_and_stop() {
+    let home = Home::with("watch = { settle = '1h', rescan = '1h' }");
+    let _detached = Detached(&home);
+    assert_eq!(home.run("status").code, 3);
+    let started = home.run("start");
+    let pid = home.status()["pid"].clone();
+    assert!(started.code == 0 && started.stdout.contains(&format!("pid {pid}")));
+
+    home.drop_in("a.in", ROW);
+    home.drop_in("bad.in", BAD);
+    wait_until("the tallies", || home.status()["answered"] == 1 && home.status()["refused"] == 1);
+    let status = home.run("status");
+    assert!(status.code == 0 && status.stdout.contains("bad.in: line 2: `x` is not a piece"));
+
+    assert_eq!(home.run("stop").code, 0);
+    assert!(home.log().contains("stopped") && !home.exists("outbox/.status"));
+    assert_eq!((home.run("status").code, home.status()["running"].as_bool()), (3, Some(false)));
+    assert_eq!(home.run("stop").code, 0);
+}
+
+#[test]
+fn start_fails_with_the_daemons_own_error() {
+    let home = Home::new();
+    home.write("file", "");
+    let output = home.run("start --inbox file/inbox");
+    assert!(output.code == 2 && output.stderr.contains("cannot open the inbox"));
+}
+
+#[test]
+fn a_killed_daemons_pid_is_never_signalled() {
+    let home = Home::new();
+    let mut bystander = home.spawn(home.shell_command("exec sleep 600"));
+    drop(home.start());
+    home.write("outbox/.status", format!("{{\"pid\": {}}}", bystander.0.id()));
+    assert_eq!(home.run("status").code, 3);
+    assert!(home.run("stop").stdout.contains("not running"));
+    assert_eq!(bystander.0.try_wait().unwrap(), None);
+}
+
+#[test]
+fn a_reload_applies_a_good_file_and_survives_a_bad_one() {
+    let home = Home::new();
+    let daemon = home.start();
+    home.configure("workers = 3\ninbox = 'elsewhere'\nresults.extension = 'res'");
+    daemon.signal(Signal::HUP);
+    home.wait_for_log("reloaded");
+    assert!(home.stderr().contains("a new inbox needs a restart"));
+
+    for (index, broken) in
+        ["outbox = 'outbox'\nworkers = [", "[watch]\nsetle = '1s'"].iter().enumerate()
+    {
+        home.write("config.toml", broken);
+        daemon.signal(Signal::HUP);
+        wait_until(broken, || home.stderr().matches("the old settings stay").count() > index);
+        home.drop_in(format!("{index}.in"), ROW);
+        assert_eq!(home.collect(format!("{index}.in"), format!("{index}.res")), "3\n");
+        assert_eq!(home.run("status").code, 0);
+    }
+    assert_eq!(home.run("stop").code, 0);
+    assert_eq!(daemon.wait().code(), Some(0));
+}
+
+#[test]
+fn paths_are_relative_to_the_config_and_flags_beat_it() {
+    let home = Home::new();
+    home.write("site/config.toml", "\u{feff}inbox = 'drop'\r\n");
+    home.write("site/drop/a.in", ROW);
+    let output = home.run("run --once --config site/config.toml --outbox here");
+    assert!(output.code == 0 && output.stderr.contains("site/config.toml"));
+    assert_eq!(home.read("here/a.out"), "3\n");
+}
+
+#[test]
+fn systemd_hears_of_readiness_life_reloads_and_the_stop() {
+    let home = Home::new();
+    let socket = UnixDatagram::bind(home.path("notify")).unwrap();
+    socket.set_read_timeout(Some(Duration::from_secs(60))).unwrap();
+    let expect = |state: &str| {
+        let mut message = [0; 256];
+        while socket
+            .recv(&mut message)
+            .is_ok_and(|length| !message[..length].starts_with(state.as_bytes()))
+        {}
+        assert!(message.starts_with(state.as_bytes()), "{state}");
+    };
+    let daemon = home.spawn(home.shell_command(
+        "NOTIFY_SOCKET=\"$PWD/notify\" WATCHDOG_USEC=300000 WATCHDOG_PID=$$ exec \"$0\"",
+    ));
+    ["READY=1", "WATCHDOG=1", "WATCHDOG=1", "WATCHDOG=1"].into_iter().for_each(expect);
+    daemon.signal(Signal::HUP);
+    ["RELOADING=1", "READY=1"].into_iter().for_each(expect);
+    daemon.signal(Signal::TERM);
+    expect("STOPPING=1");
+}
+
+#[test]
+fn the_documented_script_drops_and_collects() {
+    let script = std::fs::read_to_string(format!("{PROJECT}/packaging/drop-and-collect")).unwrap();
+    assert!(
+        std::fs::read_to_string(format!("{PROJECT}/docs/service.md")).unwrap().contains(&script)
+    );
+    let home = Home::new();
+    let _daemon = home.start();
+    home.write("good file", STONE);
+    home.write("bad", BAD);
+    let run = |file: &str| {
+        home.try_shell(&format!("'{PROJECT}/packaging/drop-and-collect' inbox outbox {file}"))
+    };
+    assert_eq!(run("'good file'").brief(), (0, "3\n4\n"));
+    let refused = run("bad");
+    assert!(refused.code == 1 && refused.stderr.contains("line 2"));
+}
