@@ -1,4 +1,4 @@
-//! A backlog of small files on disk.
+//! Many small files.
 
 use std::fs;
 use std::path::{Path, PathBuf};
@@ -15,7 +15,7 @@ const ROUNDS: usize = 5;
 pub fn small_files(rig: &Rig) -> Result<()> {
     let threads = std::thread::available_parallelism()?.to_string();
     let ours = |files: usize| {
-        let home = filled(rig, "inbox", files)?;
+        let home = filled(rig, &rig.disk, "inbox", files)?;
         let seconds = run_silently(dropsolve("run --once").current_dir(&home))?;
         ensure_answered(&home, files).map(|()| seconds)
     };
@@ -23,7 +23,7 @@ pub fn small_files(rig: &Rig) -> Result<()> {
         run_silently(
             Command::new(rig.peer("floor"))
                 .args(["inbox", "outbox", &threads])
-                .current_dir(filled(rig, "inbox", FILES)?),
+                .current_dir(filled(rig, &rig.disk, "inbox", FILES)?),
         )
     };
     let times = in_turn(ROUNDS, || ours(FILES), floor)?;
@@ -38,9 +38,46 @@ pub fn small_files(rig: &Rig) -> Result<()> {
     Ok(())
 }
 
+/// Memory follows the backlog and not history.
+pub fn soak(rig: &Rig) -> Result<()> {
+    const WAVE: usize = 1000;
+    let home = rig.spool(&rig.memory)?;
+    let daemon = Background::start(&mut dropsolve("run"), &home)?;
+    let mut resident = Vec::new();
+    for wave in 0..1000 {
+        let input = |index: usize| home.join(format!("inbox/{wave}-{index}.in"));
+        for index in 0..WAVE {
+            fs::copy(sample("stone"), home.join("staging/next"))?;
+            fs::rename(home.join("staging/next"), input(index))?;
+        }
+        for index in 0..WAVE {
+            while input(index).exists() {
+                std::thread::sleep(Duration::from_millis(1));
+            }
+            fs::remove_file(home.join(format!("outbox/{wave}-{index}.out")))?;
+        }
+        resident.push(daemon.megabytes("VmRSS")?);
+    }
+    print_sizes("Resident after a million files", [resident[999], resident[99]], "after 100,000");
+    drop(daemon);
+    fs::remove_dir_all(home)?;
+
+    let peak = |files: usize| {
+        let home = filled(rig, &rig.memory, "inbox", files)?;
+        let daemon = Background::start(&mut dropsolve("run"), &home)?;
+        // Any name but the daemon's own two folders is a file that is still waiting.
+        while fs::read_dir(home.join("inbox"))?.nth(2).is_some() {
+            std::thread::sleep(Duration::from_millis(100));
+        }
+        daemon.megabytes("VmHWM")
+    };
+    print_sizes("Peak for a backlog of 150,000", [peak(FILES * 10)?, peak(FILES)?], "of 15,000");
+    Ok(())
+}
+
 /// The loop sees only what arrives while it runs, so the files are moved in.
 fn watch_loop(rig: &Rig) -> Result<f64> {
-    let home = filled(rig, "staging", FILES)?;
+    let home = filled(rig, &rig.disk, "staging", FILES)?;
     let _watcher = rig.watch_loop(&home)?;
     let start = Instant::now();
     for index in 0..FILES {
@@ -57,8 +94,8 @@ fn watch_loop(rig: &Rig) -> Result<f64> {
     ensure_answered(&home, FILES).map(|()| seconds)
 }
 
-fn filled(rig: &Rig, folder: &str, files: usize) -> Result<PathBuf> {
-    let (home, text) = (rig.spool(&rig.disk)?, fs::read(sample("stone"))?);
+fn filled(rig: &Rig, place: &tempfile::TempDir, folder: &str, files: usize) -> Result<PathBuf> {
+    let (home, text) = (rig.spool(place)?, fs::read(sample("stone"))?);
     (0..files).try_for_each(|index| fs::write(home.join(format!("{folder}/{index}.in")), &text))?;
     rustix::fs::sync();
     Ok(home)

@@ -105,8 +105,6 @@ pub fn idle(rig: &Rig) -> Result<()> {
         0.1,
         "% of a core",
     );
-    let status = fs::read_to_string(process.join("status"))?;
-    let resident = first_number(status.split_once("VmRSS:").context("no VmRSS")?.1)?;
-    print_amount("Idle, resident", resident * 1024.0 / 1e6, 12.0, "MB");
+    print_amount("Idle, resident", daemon.megabytes("VmRSS")?, 12.0, "MB");
     Ok(())
 }

@@ -14,11 +14,12 @@ use rig::Rig;
 
 type Section = fn(&Rig) -> anyhow::Result<()>;
 
-const SECTIONS: [(&str, Section); 9] = [
+const SECTIONS: [(&str, Section); 10] = [
     ("start", latency::start),
     ("latency", latency::rename_to_result),
     ("idle", latency::idle),
     ("backlog", backlog::small_files),
+    ("soak", backlog::soak),
     ("solve", large::solve),
     ("interfaces", large::interfaces),
     ("scaling", large::scaling),

@@ -95,6 +95,14 @@ pub fn sample(puzzle: &str) -> PathBuf {
 pub struct Background(pub Child);
 
 impl Background {
+    /// A size from the process's `status` file.
+    pub fn megabytes(&self, field: &str) -> Result<f64> {
+        let status = fs::read_to_string(format!("/proc/{}/status", self.0.id()))?;
+        let kibibytes =
+            status.split_once(field).and_then(|(_, rest)| rest.split_whitespace().nth(1));
+        Ok(kibibytes.context("no such field")?.parse::<f64>()? * 1024.0 / 1e6)
+    }
+
     pub fn start(command: &mut Command, home: &Path) -> Result<Self> {
         use std::os::unix::process::CommandExt;
         let watcher = Self(command.current_dir(home).process_group(0).spawn()?);
@@ -179,6 +187,13 @@ pub fn print_times(work: &str, [ours, theirs]: [f64; 2], beside: &str, target: T
         "| {work} | {} | {beside}, {} | {ratio} | {target} |",
         milliseconds(ours),
         milliseconds(theirs)
+    );
+}
+
+pub fn print_sizes(work: &str, [ours, other]: [f64; 2], beside: &str) {
+    println!(
+        "| {work} | {ours:.1} MB | {beside}, {other:.1} MB | {:.2}× the memory | |",
+        ours / other
     );
 }
 

@@ -88,7 +88,7 @@ fn prepare(job: Job, context: &Context, attempt: &mut Attempt) -> Result<Deliver
         .map_err(|error| waits(Wait::Fault(Fault::during("answer the file", &error))))?;
     let product = match &verdict {
         Ok(summary) if summary.open_ended && !job.is_final => {
-            return Err(waits(Wait::CutShort("its last row has no line end".into())));
+            return Err(waits(Wait::CutShort("its last line has no line end".into())));
         }
         Err(refusal) if refusal.cut_short && !job.is_final => {
             return Err(waits(Wait::CutShort(refusal.to_string().into())));

@@ -89,7 +89,7 @@ pub struct Summary {
     pub cases: u64,
     /// What was skipped or unwrapped, in words.
     pub notes: Vec<String>,
-    /// The last case has no fixed length and no line end, so more of it may follow.
+    /// The last line has no line end, and more of it would change the answers.
     pub open_ended: bool,
 }
 

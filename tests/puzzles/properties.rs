@@ -87,6 +87,20 @@ proptest! {
     }
 
     #[test]
+    fn a_mistyped_first_line_is_never_skipped(content in content(), joins in any::<bool>(), at in any::<Index>(), typo in "[ac-vx-zAC-VX-Zé测]{1,3}") {
+        let mut text = content.plain();
+        if joins && content.puzzle != Puzzle::Stone {
+            text = text.replace(' ', "");
+        }
+        let line = text.find('\n').unwrap();
+        // A count with letters beside it is a title such as "2 rows", and costs no case.
+        prop_assume!(line > 2);
+        let at = at.index(line);
+        text.replace_range(at..=at, &typo);
+        prop_assert!(solve(&text).is_err(), "{text}");
+    }
+
+    #[test]
     fn a_cut_file_is_refused_or_read_like_the_reference(content in content(), style in style(), at in any::<Index>()) {
         let bytes = style.write(&content);
         assert_refused_or_right(&bytes[..at.index(bytes.len())]);

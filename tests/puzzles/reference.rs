@@ -30,12 +30,11 @@ fn decode(bytes: &[u8]) -> String {
 }
 
 fn data_lines(text: &str) -> Lines {
-    let is_separator = |c: char| c.is_whitespace() || ",;\"'\u{feff}".contains(c);
+    let is_separator = |c: char| c.is_whitespace() || ",;\"'\u{feff}\x1a".contains(c);
     let tokens = |line: &str| -> Vec<String> {
         let data = line.split('#').next().unwrap_or_default();
         data.split(is_separator).filter(|token| !token.is_empty()).map(str::to_lowercase).collect()
     };
-    let text = text.trim_end_matches(|c: char| c == '\x1a' || c.is_ascii_whitespace());
     let mut lines: Lines =
         text.split(['\r', '\n']).map(tokens).filter(|line| !line.is_empty()).collect();
     let heading = |lines: &Lines, noun: &str| {
@@ -52,7 +51,7 @@ fn data_lines(text: &str) -> Lines {
         let text = line.concat();
         let has_word = text.chars().any(|c| c.is_alphabetic() || c == '\u{fffd}');
         let is_data = text.chars().all(|c| "bw".contains(c));
-        has_word && !is_data && text.chars().filter(|c| "01".contains(*c)).count() * 2 <= text.len()
+        has_word && !is_data
     };
     lines.into_iter().skip_while(is_title).collect()
 }

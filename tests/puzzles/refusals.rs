@@ -81,6 +81,11 @@ fn files_of_only_zeros_and_ones_are_told_apart() {
 }
 
 #[test]
+fn a_ctrl_z_hides_no_row_in_a_title() {
+    assert_eq!(solve(format!("Title \x1a {ROW}{ROW}")).unwrap_err().line(), Some(1));
+}
+
+#[test]
 fn a_narrow_row_that_may_be_a_count_is_refused() {
     let solve = |text: String| solve_with(text.as_bytes(), &with_width(Width::Exactly(2)));
     assert!(solve(format!("10\n{}", "11\n".repeat(10))).unwrap_err().cause.contains("ambiguous"));

@@ -73,14 +73,15 @@ pub fn lines(mut bytes: &[u8]) -> impl Iterator<Item = &[u8]> {
 
 /// The tokens up to the first comment or line end.
 pub fn tokens(mut line: &[u8]) -> impl Iterator<Item = &[u8]> {
-    std::iter::from_fn(move || {
+    let tokens = std::iter::from_fn(move || {
         while let length @ 1.. = gap(line) {
             line = &line[length..];
         }
         let (token, rest) = line.split_at(token_length(line));
         line = rest;
-        (!matches!(token, [] | [CTRL_Z])).then_some(token)
-    })
+        (!token.is_empty()).then_some(token)
+    });
+    tokens.filter(|token| *token != [CTRL_Z])
 }
 
 /// Whether the line says only `Sample Input`.

@@ -17,6 +17,8 @@ pub struct Survey {
     /// A run this long of bowls could be a whole row.
     row_length: usize,
     words: usize,
+    /// A token such as `c1`. It is a word in a header, and a slip of the finger among data.
+    has_column_name: bool,
     data_tokens: usize,
     letters_and_digits: usize,
     bowls: usize,
@@ -56,8 +58,9 @@ impl Survey {
     pub fn is_title(&self) -> bool {
         let most_cells = self.bowls.max(self.pieces);
         let is_mostly_cells = most_cells >= 3 && most_cells * 2 > self.letters_and_digits;
-        let is_mostly_data = self.data_tokens > self.words * 2;
-        self.words > 0 && !is_mostly_cells && !is_mostly_data && !self.has_long_run
+        let is_mostly_data = self.data_tokens >= (self.words * 2).max(3);
+        let has_word = self.words > 0 || self.has_column_name && self.data_tokens == 0;
+        has_word && !is_mostly_cells && !is_mostly_data && !self.has_long_run
     }
 
     fn feed_characters(&mut self, token: &[u8]) {
@@ -74,7 +77,8 @@ impl Survey {
                 && !(is_piece(character) && is_piece(previous));
             let is_column_name =
                 index == 1 && previous.is_alphabetic() && character.is_ascii_digit();
-            is_word |= is_foreign || is_letter_pair || is_column_name;
+            is_word |= is_foreign || is_letter_pair;
+            self.has_column_name |= is_column_name;
             self.letters_and_digits += usize::from(is_foreign || character.is_alphanumeric());
             self.bowls += usize::from(matches!(character, '0' | '1'));
             self.pieces += usize::from(is_piece(character));
@@ -135,6 +139,8 @@ mod tests {
             "ｂｗｗｂ",
             "1.11001E+17",
             "-----",
+            "0,b0",
+            "10 0owl11,bowl 1 0 0 03",
         ];
         for case in cases {
             assert!(!is_title(case.as_bytes()), "{case}");

@@ -27,8 +27,7 @@ pub const RULES: Rules = Rules {
 const JUDGE_MOST_TREES: u32 = 10;
 const JUDGE_MOST_NODES: u32 = 199;
 
-/// Any tree of two nodes or more has digits besides 0 and 1. The hard case is a file that starts
-/// with one-node trees, which are spelt `1 1 0`.
+/// Any tree of two nodes or more has digits besides 0 and 1.
 fn claim(opening: &Opening, options: &Options) -> Claim {
     let tokens = &opening.tokens;
     let is_no_bowl =
@@ -42,15 +41,29 @@ fn claim(opening: &Opening, options: &Options) -> Claim {
     let weight = |token: &&[u8]| if token.len() > 10 || token[0] == b'0' { token.len() } else { 1 };
     let has_labels =
         no_bowls >= 3 || no_bowls > 0 && no_bowls * 7 >= tokens.iter().map(weight).sum();
+    if has_labels || starts_with_lone_roots(opening, options.width) {
+        Claim::Likely
+    } else {
+        Claim::No
+    }
+}
+
+/// A tree of one node is spelt `1 1 0`, which could as well be bowls.
+fn starts_with_lone_roots(opening: &Opening, width: Width) -> bool {
+    let [trees, rest @ ..] = &opening.tokens[..] else { return false };
+    let trees: usize = String::from_utf8_lossy(trees).parse().unwrap_or(0);
     let has_judge_layout =
         opening.has_lead && opening.line(1).len() == 1 && opening.line(2).len() == 2;
-    let starts_with_lone_root = opening.has_lone_root_at(1)
-        && match tokens[0] {
-            b"1" => has_judge_layout && (tokens.len() == 4 || options.width != Width::Any),
-            [b'0', ..] => false,
-            _ => has_judge_layout || tokens.get(4).is_none_or(|size| size[0] != b'0'),
-        };
-    if has_labels || starts_with_lone_root { Claim::Likely } else { Claim::No }
+    let bits: Vec<u8> =
+        rest.iter().map_while(|token| matches!(*token, b"0" | b"1").then(|| token[0])).collect();
+    let are_all_lone_roots =
+        bits.len().div_ceil(3) <= trees && bits.chunks(3).all(|tree| b"110".starts_with(tree));
+    opening.has_lone_root_at(1)
+        && match trees {
+            0 => false,
+            1 => has_judge_layout && (are_all_lone_roots || width != Width::Any),
+            _ => has_judge_layout || are_all_lone_roots,
+        }
 }
 
 fn judge(lines: &[judge::Line]) -> Result<(), Error> {

@@ -41,7 +41,13 @@ pub fn solve(
         answers.push(Answer::new(need), tree.size(), || Plan::Stones(tree.plan()))?;
     }
     match file.after_tree(trees) {
-        Number::END => file.numbers.take_failure().map_or(Ok(()), Err),
+        Number::END => {
+            // One-node trees that share a line are also the start of a row of bowls.
+            let may_be_bowls =
+                file.cursor.done == 1 && lead.is_some() && !file.layout.is_line_by_line();
+            answers.open_ended = may_be_bowls && file.numbers.last().ended_mid_line();
+            file.numbers.take_failure().map_or(Ok(()), Err)
+        }
         _ => Err(file.refuse(Mistake::LeftOver { declared: trees }, &no_tree, 0)),
     }
 }

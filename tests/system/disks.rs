@@ -1,0 +1,133 @@
+//! Power cuts, full disks and file systems that send no events.
+
+use std::fs;
+
+use rustix::process::Signal;
+
+use crate::harness::*;
+use crate::*;
+
+struct Mount<'a>(&'a Home, &'static str);
+
+impl<'a> Mount<'a> {
+    fn new(home: &'a Home, command: &str, folder: &'static str) -> Option<Self> {
+        is_possible(home, &format!("mkdir -p {folder} && {command} {folder}"))
+            .then(|| Self(home, folder))
+    }
+}
+
+impl Drop for Mount<'_> {
+    fn drop(&mut self) {
+        self.0.try_shell(&format!("umount {0} || umount -l {0}", self.1));
+    }
+}
+
+/// What a power cut did: results that are not whole, and inputs that left without a result.
+#[derive(Debug, Default, PartialEq)]
+struct Damage {
+    torn: usize,
+    missing: usize,
+}
+
+/// Freezes the daemon at several moments, and inspects a copy of the disk as it is just then. The
+/// inbox is elsewhere and loses nothing, which is the worst case.
+fn power_cuts(sync: bool) -> Option<Damage> {
+    let home =
+        Home::with(&format!("outbox = 'disk/outbox'\nresults.sync = {sync}\nwatch.settle = '0s'"));
+    is_possible(&home, "truncate -s 96M image && mkfs.ext4 -q -N 40000 image").then_some(())?;
+    let _disk = Mount::new(&home, "mount -o loop,commit=600 image", "disk")?;
+    let daemon = home.start();
+    let (mut damage, mut dropped) = (Damage::default(), 0);
+    // Lone files and bursts are synced in different ways.
+    for (round, burst) in [1, 1, 3, 3, 40, 40, 1500, 1500, 1, 2].into_iter().enumerate() {
+        let name = |number: usize| format!("{}/{number}", number / 500);
+        let first = dropped;
+        dropped += burst;
+        daemon.signal(Signal::STOP);
+        (first..dropped).for_each(|number| home.drop_in(name(number), numbered(number)));
+        daemon.signal(Signal::CONT);
+        wait_until("a departure", || {
+            (first..dropped).any(|number| !home.exists(format!("inbox/{}", name(number))))
+        });
+        daemon.signal(Signal::STOP);
+        let states = format!("grep -h State /proc/{}/task/*/status | sort -u", daemon.0.id());
+        wait_until("every thread to stop", || home.shell(&states) == "State:\tT (stopped)\n");
+        if round % 2 == 1 {
+            // Another program's sync commits the renames without the data.
+            home.shell("date > disk/other && sync disk/other");
+        }
+        home.shell("cp --sparse=always image cut");
+        let left: Vec<usize> = (0..dropped)
+            .filter(|&number| !home.exists(format!("inbox/{}", name(number))))
+            .collect();
+        daemon.signal(Signal::CONT);
+
+        let _copy = Mount::new(&home, "mount -o loop cut", "after")?;
+        for number in 0..dropped {
+            match fs::read_to_string(home.path(format!("after/outbox/{}.out", name(number)))) {
+                Ok(result) => damage.torn += usize::from(result != answers_to(&numbered(number))),
+                Err(_) => damage.missing += usize::from(left.contains(&number)),
+            }
+        }
+    }
+    daemon.stop();
+    Some(damage)
+}
+
+#[test]
+fn a_power_cut_tears_and_loses_nothing() {
+    assert!(
+        power_cuts(true)
+            .inspect(|damage| println!("{damage:?}"))
+            .is_none_or(|damage| damage == Damage::default())
+    );
+}
+
+#[test]
+fn without_syncing_the_same_power_cuts_do_damage() {
+    assert!(
+        power_cuts(false)
+            .inspect(|damage| println!("{damage:?}"))
+            .is_none_or(|damage| damage.torn > 0 && damage.missing > 0)
+    );
+}
+
+#[test]
+fn a_full_outbox_stalls_until_there_is_room() {
+    let home = Home::new();
+    let Some(_disk) = Mount::new(&home, "mount -t tmpfs -o size=1m tmpfs", "outbox") else {
+        return;
+    };
+    let _daemon = home.start();
+    home.try_shell("cat /dev/zero > outbox/filler");
+    (0..100).for_each(|number| home.drop_in(format!("{number}.in"), numbered(number)));
+    home.wait_for_log("No space left on device");
+    home.wait_for_state("0.in", "retrying");
+    let status = home.run("status");
+    assert!(status.code == 2 && status.stdout.contains("No space left on device"));
+    assert_eq!(home.results(), ["filler"]);
+
+    fs::remove_file(home.path("outbox/filler")).unwrap();
+    for number in 0..100 {
+        assert_eq!(
+            home.collect(format!("{number}.in"), format!("{number}.out")),
+            answers_to(&numbered(number))
+        );
+    }
+    wait_until("the whole log", || home.log().matches("outcome=").count() == 100);
+    assert!(home.stderr().matches("No space").count() < 20);
+    home.assert_no_litter();
+}
+
+#[test]
+fn folders_on_a_file_system_that_sends_no_events() {
+    let home = Home::with("inbox = 'view/inbox'\noutbox = 'view/outbox'");
+    let Some(_view) = Mount::new(&home, "mkdir real && bindfs real", "view") else { return };
+    let _daemon = home.start();
+    for number in 1..4 {
+        home.write("real/inbox/sub/a.in", star(number));
+        home.wait_for_file("real/outbox/sub/a.out", &format!("{number}\n"));
+        wait_until("the archiving", || home.archived("real/inbox/.done").len() == number);
+    }
+    assert_eq!(home.archived("real/outbox/.replaced"), ["1\n", "2\n"]);
+}

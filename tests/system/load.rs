@@ -1,0 +1,153 @@
+//! Kills, races and floods.
+
+use std::collections::HashSet;
+use std::sync::atomic::{AtomicBool, Ordering};
+use std::time::{Duration, Instant};
+
+use rustix::process::Signal;
+
+use crate::harness::*;
+use crate::*;
+
+/// A pause of up to `most` microseconds that is spread evenly over the rounds.
+fn jitter(round: usize, most: usize) -> Duration {
+    Duration::from_micros((round * 7919 % most) as u64)
+}
+
+#[test]
+fn two_hundred_kills_under_load() {
+    let home = Home::with("watch.settle = '0s'");
+    let name = |number: usize| format!("{}/{number}", number % 3);
+    for round in 0..200 {
+        (round * 50..(round + 1) * 50)
+            .for_each(|number| home.drop_in(name(number), numbered(number)));
+        let _daemon = home.spawn(home.command("run"));
+        std::thread::sleep(Duration::from_millis(3) + jitter(round, 20_000));
+    }
+    assert!(!home.results().is_empty(), "every kill came before any work");
+    assert_eq!(home.run("run --once").code, 0);
+    let mut inputs: Vec<String> = (0..10_000).map(numbered).collect();
+    for (number, input) in inputs.iter().enumerate() {
+        assert_eq!(home.collect(name(number), name(number) + ".out"), answers_to(input));
+    }
+    inputs.sort();
+    assert!(home.archived("inbox/.done") == inputs);
+    assert!(home.results().len() == 10_000 && !home.exists("outbox/.replaced"));
+    home.assert_no_litter();
+}
+
+/// Replaces, overwrites or appends to one name just as the daemon is done with it.
+fn race_the_archive_step(with_kills: bool) {
+    let home = in_memory();
+    home.configure("watch = { settle = '0s', patience = '1s' }");
+    home.run("init");
+    let is_over = AtomicBool::new(false);
+    std::thread::scope(|scope| {
+        scope.spawn(|| {
+            for round in (0..).take_while(|_| !is_over.load(Ordering::Relaxed)) {
+                let _daemon = home.spawn(home.command("run"));
+                std::thread::sleep(Duration::from_millis(20) + jitter(round, 30_000));
+                while !with_kills && !is_over.load(Ordering::Relaxed) {
+                    std::thread::sleep(Duration::from_millis(20));
+                }
+            }
+        });
+        for round in 0..6000 {
+            let name = format!("{round}.in");
+            home.drop_in(&name, numbered(2 * round));
+            let (result, start) = (home.path(format!("outbox/{round}.out")), Instant::now());
+            while !result.exists() && start.elapsed().as_secs() < 5 {
+                std::thread::yield_now();
+            }
+            let moment = Instant::now() + jitter(round, 80);
+            while Instant::now() < moment {}
+            match (round % 3, numbered(2 * round + 1)) {
+                (0, content) => home.drop_in(&name, content),
+                (1, content) => home.write(format!("inbox/{name}"), content),
+                (_, content) => drop(home.append(&format!("inbox/{name}"), &content)),
+            }
+        }
+        is_over.store(true, Ordering::Relaxed);
+    });
+    assert_eq!(home.run("run --once").code, 0);
+
+    let results: HashSet<String> = files_below(&home.path("outbox")).into_values().collect();
+    let archived = home.archived("inbox/.done");
+    let unanswered = archived.iter().filter(|input| !results.contains(&answers_to(input))).count();
+    let endings: HashSet<&str> =
+        archived.iter().map(|input| &input[input.len().saturating_sub(800)..]).collect();
+    let lost =
+        (0..6000).filter(|round| !endings.contains(numbered(2 * round + 1).as_str())).count();
+    let put_back = home.stderr().matches("was put back").count();
+    println!("{put_back} inputs changed as they were leaving");
+    assert_eq!((unanswered, lost), (0, 0));
+    home.assert_no_litter();
+}
+
+#[test]
+fn no_input_is_archived_without_its_own_result() {
+    race_the_archive_step(false);
+}
+
+#[test]
+fn nor_when_the_daemon_is_killed_meanwhile() {
+    race_the_archive_step(true);
+}
+
+#[test]
+fn a_hundred_thousand_files_overflow_the_event_queue() {
+    let home = in_memory();
+    home.configure("watch.rescan = '1h'");
+    let daemon = home.start();
+    daemon.signal(Signal::STOP);
+    let name =
+        |number: usize| if number < 90_000 { number.to_string() } else { format!("late/{number}") };
+    (0..100_000).for_each(|number| home.write(format!("inbox/{}", name(number)), numbered(number)));
+    daemon.signal(Signal::CONT);
+    for number in 0..100_000 {
+        assert_eq!(
+            home.collect(name(number), name(number) + ".out"),
+            answers_to(&numbered(number))
+        );
+    }
+    home.drop_in("late/last", ROW);
+    assert_eq!(home.collect("late/last", "late/last.out"), "3\n");
+    daemon.stop();
+    assert_eq!(home.log().matches("outcome=").count(), 100_001);
+}
+
+#[test]
+fn a_stop_interrupts_a_huge_file() {
+    let home = in_memory();
+    home.shell("\"$0\" generate stone --cases 800000 --nodes 100-199 > huge");
+    let daemon = home.start();
+    home.rename("huge", "inbox/huge");
+    wait_until("its first answers", || home.archived("outbox/.tmp").len() == 1);
+    daemon.stop();
+    assert!(
+        home.exists("inbox/huge") && home.results().is_empty() && home.log().contains("stopped")
+    );
+    home.assert_no_litter();
+}
+
+#[test]
+fn rsync_and_unzip_are_undisturbed() {
+    let home = Home::with("watch.settle = '500ms'");
+    if !is_possible(&home, "rsync --version && zip -v && unzip -v") {
+        return;
+    }
+    let _daemon = home.start();
+    (0..1000).for_each(|number| {
+        home.write(format!("tree/{}/{number}.in", number % 30), numbered(number))
+    });
+    home.shell(
+        "rsync -a tree/ inbox/rsync/ && zip -qr tree.zip tree && unzip -q tree.zip -d inbox",
+    );
+    for (sender, number) in (0..1000).flat_map(|number| [("rsync", number), ("tree", number)]) {
+        let name = format!("{sender}/{}/{number}", number % 30);
+        assert_eq!(
+            home.collect(format!("{name}.in"), format!("{name}.out")),
+            answers_to(&numbered(number))
+        );
+    }
+}
