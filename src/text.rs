@@ -1,6 +1,6 @@
 //! Users' text, made safe to show in a log line, a terminal or a page.
 
-use std::fmt::{Display, Write};
+use std::fmt::Write;
 use std::os::unix::ffi::OsStrExt;
 use std::path::Path;
 
@@ -27,14 +27,15 @@ pub fn shown(path: impl AsRef<Path>) -> String {
 }
 
 /// A number with its noun: `1 row`, `2 rows`.
-pub fn counted(number: impl Display, noun: &str) -> String {
-    let number = number.to_string();
+pub fn counted(number: impl itoa::Integer, noun: &str) -> String {
+    let mut digits = itoa::Buffer::new();
+    let number = digits.format(number);
     let ending = match noun {
         _ if number == "1" => "",
         "child" => "ren",
         _ => "s",
     };
-    format!("{number} {noun}{ending}")
+    [number, " ", noun, ending].concat()
 }
 
 #[cfg(test)]

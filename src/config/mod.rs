@@ -129,7 +129,15 @@ impl Config {
         let text = File::open(file)
             .and_then(|file| io::read_to_string(DecodeReaderBytes::new(file)))
             .with_context(|| format!("cannot read {}", shown(file)))?;
-        let config = parse(&text).with_context(|| format!("cannot use {}", shown(file)))?;
+        let config = parse(&text).with_context(|| {
+            let has_odd_space = text.contains(|c: char| c.is_whitespace() && !c.is_ascii());
+            let hint = if has_odd_space {
+                " (it holds a no-break or wide space; retype that)"
+            } else {
+                ""
+            };
+            format!("cannot use {}{hint}", shown(file))
+        })?;
         let file = std::path::absolute(file)?;
         Ok(config.relative_to(file.parent().unwrap_or(&file)))
     }

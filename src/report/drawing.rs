@@ -113,6 +113,10 @@ fn flips(plan: &FlipPlan) -> FlipDrawing {
         columns: plan.columns,
         is_row: plan.columns == cells.len(),
         frames,
-        reason: witness.map(|witness| explain::reason(plan, witness).join(" ")),
+        reason: witness.map(|witness| {
+            let mut text = Vec::new();
+            explain::reason(&mut text, plan, witness, ["", " "]);
+            String::from_utf8_lossy(&text).into_owned()
+        }),
     }
 }

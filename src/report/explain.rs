@@ -5,7 +5,7 @@ use std::path::Path;
 
 use super::Report;
 use super::output::Output;
-use crate::puzzle::{Answer, FlipPlan, Plan, Puzzle, Refusal, Sink, StonePlan, Summary};
+use crate::puzzle::{Answer, FlipPlan, Plan, Puzzle, Refusal, Sink, StonePlan, Summary, Surface};
 use crate::text::{counted, shown};
 
 /// The most cells of one line that are shown. All of a long row after each flip would be quadratic.
@@ -34,58 +34,58 @@ impl<W: Write> Explanation<W> {
         let [case_noun, answer_noun] = self.nouns;
         self.cases += 1;
         let gap = if self.cases > 1 { "\n" } else { "" };
-        writeln!(
+        push(
             self.output.held(),
-            "{gap}{case_noun} {}: {}",
-            self.cases,
-            cost(answer, answer_noun)
-        )
+            [
+                gap,
+                case_noun,
+                " ",
+                digits().format(self.cases),
+                ": ",
+                &cost(answer, answer_noun),
+                "\n",
+            ],
+        );
+        self.output.pass_on_if_full()
     }
 
     fn flips(&mut self, plan: &FlipPlan) -> io::Result<()> {
         let mut cells = plan.cells.clone();
         let noun = plan.surface.cell_noun;
-        let digits = cells.len().ilog10() as usize + 1;
-        let held = self.output.held();
-        write!(held, "  {:1$}  ", "start", "flip ".len() + noun.len() + 1 + digits)?;
-        state(held, plan, &cells, 0)?;
-        match &plan.flips {
-            Ok(flips) => flips.iter().try_for_each(|&number| {
-                plan.play(&mut cells, number);
-                let held = self.output.held();
-                for part in ["  flip ", noun, " "] {
-                    held.extend_from_slice(part.as_bytes());
-                }
-                let end = held.len() + digits + 2;
-                push_number(held, number);
-                held.resize(end, b' ');
-                state(held, plan, &cells, number as usize - 1)?;
-                self.output.pass_on_if_full()
-            }),
-            Err(witness) => {
-                reason(plan, witness).iter().try_for_each(|line| writeln!(held, "  {line}"))
-            }
+        let indent = "  flip ".len() + noun.len() + digits().format(cells.len()).len() + 3;
+        let mut step = |caption: [&str; 4], cells: &[bool], focus: usize| {
+            let held = self.output.held();
+            let end = held.len() + indent;
+            push(held, caption);
+            held.resize(end, b' ');
+            state(held, plan, cells, focus)?;
+            self.output.pass_on_if_full()
+        };
+        step(["  start", "", "", ""], &cells, 0)?;
+        for &number in plan.flips.iter().flatten() {
+            plan.play(&mut cells, number);
+            step(["  flip ", noun, " ", digits().format(number)], &cells, number as usize - 1)?;
         }
+        if let Err(witness) = &plan.flips {
+            reason(self.output.held(), plan, witness, ["  ", "\n"]);
+        }
+        Ok(())
     }
 
     fn stones(&mut self, plan: &StonePlan) -> io::Result<()> {
         plan.steps().try_for_each(|step| {
             let held = self.output.held();
-            if let [first, others @ ..] = &step.lifted[..] {
-                held.extend_from_slice(b"  lift from ");
-                push_number(held, *first);
-                for &child in others {
-                    held.extend_from_slice(b", ");
-                    push_number(held, child);
-                }
-                held.extend_from_slice(b" and put a stone on node ");
+            if step.lifted.is_empty() {
+                push(held, ["  put a stone on leaf "]);
             } else {
-                held.extend_from_slice(b"  put a stone on leaf ");
+                push(held, ["  lift from "]);
+                push_list(held, &step.lifted);
+                push(held, [" and put a stone on node "]);
             }
-            push_number(held, step.node);
-            held.extend_from_slice(b" (");
-            push_number(held, step.in_use as u32);
-            held.extend_from_slice(b" in use)\n");
+            push(
+                held,
+                [digits().format(step.node), " (", digits().format(step.in_use), " in use)\n"],
+            );
             self.output.pass_on_if_full()
         })
     }
@@ -126,28 +126,24 @@ pub fn cost(answer: Answer, noun: &str) -> String {
     answer.number().map_or_else(|| answer.to_string(), |number| counted(number, noun))
 }
 
-/// Why a case is impossible, as sentences that a person can check.
-pub fn reason(plan: &FlipPlan, witness: &[u32]) -> [String; 3] {
-    let noun = plan.surface.cell_noun;
-    let state = plan.surface.states[1];
-    let set = witness.iter().filter(|&&number| plan.cells[number as usize - 1]).count();
-    let mut listed = Vec::new();
-    for &number in &witness[..witness.len().min(MOST_LISTED)] {
-        listed.extend_from_slice(if listed.is_empty() { b"" } else { b", " });
-        push_number(&mut listed, number);
+/// Says why a case is impossible, in three sentences that a person can check. `around` stands
+/// before and after each.
+pub fn reason(out: &mut Vec<u8>, plan: &FlipPlan, witness: &[u32], [before, after]: [&str; 2]) {
+    let Surface { cell_noun, states: [_, state], either_goal, .. } = *plan.surface;
+    push(out, [before, "Look at ", cell_noun, "s "]);
+    push_list(out, &witness[..witness.len().min(MOST_LISTED)]);
+    if let Some(&last) = witness.last().filter(|_| witness.len() > MOST_LISTED) {
+        push(out, [", and so on up to ", digits().format(last)]);
     }
-    let more = match witness.last() {
-        Some(last) if witness.len() > MOST_LISTED => format!(", and so on up to {last}"),
-        _ => String::new(),
-    };
-    let goal =
-        if plan.surface.either_goal { format!("0 or {}", witness.len()) } else { "0".into() };
-    let verb = if set == 1 { "is" } else { "are" };
-    [
-        format!("Look at {noun}s {}{more}.", String::from_utf8_lossy(&listed)),
-        format!("{set} of them {verb} {state}, and every flip turns an even number of them."),
-        format!("So that count stays odd, but the goal needs {goal}."),
-    ]
+    let set = witness.iter().filter(|&&number| plan.cells[number as usize - 1]).count();
+    let verb = if set == 1 { " is " } else { " are " };
+    push(out, [".", after, before, "Of those, ", digits().format(set), verb, state]);
+    push(out, [", and every flip turns an even number of them.", after]);
+    push(out, [before, "So that count stays odd, but the goal needs 0"]);
+    if either_goal {
+        push(out, [" or ", digits().format(witness.len())]);
+    }
+    push(out, [".", after]);
 }
 
 /// Writes the cells on one line. Of a long row it writes those near index `focus`.
@@ -155,12 +151,15 @@ fn state(out: &mut Vec<u8>, plan: &FlipPlan, cells: &[bool], focus: usize) -> io
     let symbol = |&cell: &bool| plan.surface.symbols[usize::from(cell)] as u8;
     if plan.columns < cells.len() {
         for line in cells.chunks(plan.columns) {
-            out.extend(line.iter().map(symbol).chain([b' ']));
+            out.extend(line.iter().map(symbol));
+            out.push(b' ');
         }
     } else {
         let start = focus.saturating_sub(WINDOW / 2).min(cells.len().saturating_sub(WINDOW));
         let near = &cells[start..cells.len().min(start + WINDOW)];
-        out.extend(near.iter().flat_map(|cell| [symbol(cell), b' ']));
+        let end = out.len();
+        out.resize(end + near.len() * 2, b' ');
+        out[end..].chunks_exact_mut(2).zip(near).for_each(|(spelt, cell)| spelt[0] = symbol(cell));
         if near.len() < cells.len() {
             write!(out, "({}s {} to {}) ", plan.surface.cell_noun, start + 1, start + WINDOW)?;
         }
@@ -170,6 +169,21 @@ fn state(out: &mut Vec<u8>, plan: &FlipPlan, cells: &[bool], focus: usize) -> io
     Ok(())
 }
 
-fn push_number(out: &mut Vec<u8>, number: u32) {
-    out.extend_from_slice(itoa::Buffer::new().format(number).as_bytes());
+/// An explanation is hundreds of bytes a case, and `write!` would take most of its time.
+#[inline(always)]
+fn push<const PARTS: usize>(out: &mut Vec<u8>, parts: [&str; PARTS]) {
+    parts.iter().for_each(|part| out.extend_from_slice(part.as_bytes()));
+}
+
+fn push_list(out: &mut Vec<u8>, numbers: &[u32]) {
+    for (index, &number) in numbers.iter().enumerate() {
+        if index > 0 {
+            push(out, [", "]);
+        }
+        push(out, [digits().format(number)]);
+    }
+}
+
+fn digits() -> itoa::Buffer {
+    itoa::Buffer::new()
 }

@@ -86,6 +86,12 @@ fn a_ctrl_z_hides_no_row_in_a_title() {
 }
 
 #[test]
+fn zeros_at_the_end_are_not_blamed_on_the_layout() {
+    let refusal = solve(format!("11\n12# {}", "\0".repeat(200))).unwrap_err();
+    assert!(refusal.cut_short && refusal.cause.contains("zero bytes"), "{refusal}");
+}
+
+#[test]
 fn a_narrow_row_that_may_be_a_count_is_refused() {
     let solve = |text: String| solve_with(text.as_bytes(), &with_width(Width::Exactly(2)));
     assert!(solve(format!("10\n{}", "11\n".repeat(10))).unwrap_err().cause.contains("ambiguous"));

@@ -9,7 +9,7 @@
 //! stride of three, which takes five shifts for 64 bowls.
 
 use crate::puzzle::Answer;
-use crate::puzzle::read::low_bits;
+use crate::puzzle::read::{low_bits, set_bits};
 
 /// The answer for a row of `length` bowls, 64 to a word.
 #[inline(always)]
@@ -22,13 +22,16 @@ pub fn fewest_flips(words: &[u64], length: usize) -> Answer {
 pub fn best_flips(words: &[u64], length: usize) -> Result<Vec<u32>, Vec<u32>> {
     let best = fewest_flips(words, length);
     if best == Answer::IMPOSSIBLE {
-        return Err(quiet_bowls(length).map(|index| index as u32 + 1).collect());
+        let mut witness = Vec::with_capacity(length);
+        witness.extend(quiet_bowls(length).map(|index| index as u32 + 1));
+        return Err(witness);
     }
     let flip_first = sweep(words, length, false, |_| ()) != best;
-    let mut flips = Vec::from_iter(flip_first.then_some(1));
+    let mut flips = Vec::with_capacity(best.number().unwrap_or(0) as usize);
+    flips.extend(flip_first.then_some(1));
     let mut mender = 2;
     sweep(words, length, flip_first, |mended| {
-        flips.extend((0..64).filter(|bit| mended >> bit & 1 == 1).map(|bit| mender + bit));
+        flips.extend(set_bits(mended).map(|bit| mender + bit));
         mender += 64;
     });
     Ok(flips)

@@ -6,6 +6,8 @@
 //!
 //! Boards and sets are 16 bits in reading order, and a set bit of a board is black.
 
+use std::sync::LazyLock;
+
 pub const SIDE: usize = 4;
 pub const PIECES: usize = SIDE * SIDE;
 
@@ -35,17 +37,15 @@ pub fn best_flips(board: u16) -> Option<u16> {
 /// For a board with no solution: an even number of pieces, of which every flip turns an even
 /// number, and of which an odd number are black.
 ///
-/// Piece p turns q exactly when q turns p, so those are the sets whose own effect is nothing. The
-/// top row of such a set forces the rest, row by row.
+/// Piece p turns q exactly when q turns p, so those are the sets whose own effect is nothing.
 pub fn witness(board: u16) -> u16 {
-    let forced = |top_row: u16| {
-        (0..SIDE - 1).fold(top_row, |set, row| set | (effect(set) & 0xf << (row * SIDE)) << SIDE)
-    };
-    let odd_on_board = (1..1 << SIDE).map(forced).filter(|set| (set & board).count_ones() % 2 == 1);
+    static QUIET_SETS: LazyLock<Vec<u16>> =
+        LazyLock::new(|| (1..=u16::MAX).filter(|&set| effect(set) == 0).collect());
+    let odd_on_board = QUIET_SETS.iter().copied().filter(|set| (set & board).count_ones() % 2 == 1);
     odd_on_board.min_by_key(|set| set.count_ones()).unwrap_or(0)
 }
 
 /// The pieces that a set of flips turns.
-pub const fn effect(flips: u16) -> u16 {
+const fn effect(flips: u16) -> u16 {
     flips ^ flips << SIDE ^ flips >> SIDE ^ (flips & 0x7777) << 1 ^ (flips & 0xeeee) >> 1
 }

@@ -5,7 +5,7 @@ mod generate;
 
 use super::answer::Answers;
 use super::detect::{Claim, Opening};
-use super::read::{Alphabet, Bits, Lead, Reader};
+use super::read::{Alphabet, Bits, Lead, Reader, set_bits};
 use super::series::{self, CellPuzzle};
 use super::{Answer, Error, FlipPlan, Options, Plan, Refusal, Rules, Surface, judge};
 use crate::text::counted;
@@ -93,7 +93,7 @@ impl CellPuzzle for Flip {
 
     fn plan(cells: &Bits) -> Plan {
         let black = cells.words()[0] as u16;
-        let numbers = |set: u16| (1..=16).filter(|number| set >> (number - 1) & 1 == 1).collect();
+        let numbers = |set: u16| set_bits(set.into()).map(|bit| bit + 1).collect();
         let flips =
             board::best_flips(black).map(numbers).ok_or_else(|| numbers(board::witness(black)));
         Plan::Flips(FlipPlan {

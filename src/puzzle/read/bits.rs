@@ -48,3 +48,12 @@ impl Bits {
 pub fn low_bits(count: usize) -> u64 {
     if count >= 64 { u64::MAX } else { (1 << count) - 1 }
 }
+
+/// The places of a word's set bits, from the lowest.
+pub fn set_bits(mut word: u64) -> impl Iterator<Item = u32> {
+    (0..word.count_ones()).map(move |_| {
+        let place = word.trailing_zeros();
+        word &= word - 1;
+        place
+    })
+}

@@ -19,7 +19,7 @@ use std::io::{self, Read};
 
 use fearless_simd::Level;
 
-pub use bits::{Bits, low_bits};
+pub use bits::{Bits, low_bits, set_bits};
 pub use cells::Alphabet;
 pub use numbers::{Number, Numbers};
 pub use preamble::Lead;

@@ -147,7 +147,7 @@ impl<'r, 'a> Numbers<'r, 'a> {
         if self.len == 0 {
             self.batch[0] = self.read_one().unwrap_or_else(|failure| {
                 self.failure = Some(failure);
-                Number::END
+                Number::END | Number::STARTS_LINE
             });
             self.len = 1;
         }

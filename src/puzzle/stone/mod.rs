@@ -41,11 +41,28 @@ fn claim(opening: &Opening, options: &Options) -> Claim {
     let weight = |token: &&[u8]| if token.len() > 10 || token[0] == b'0' { token.len() } else { 1 };
     let has_labels =
         no_bowls >= 3 || no_bowls > 0 && no_bowls * 7 >= tokens.iter().map(weight).sum();
-    if has_labels || starts_with_lone_roots(opening, options.width) {
+    if has_labels
+        || starts_with_two_counts(opening, options.width)
+        || starts_with_lone_roots(opening, options.width)
+    {
         Claim::Likely
     } else {
         Claim::No
     }
+}
+
+/// Two lone numbers such as `1` and `10`, in a shape that no wrapped row has.
+fn starts_with_two_counts(opening: &Opening, width: Width) -> bool {
+    let ([trees], [size @ [b'1', _, ..]], Width::Exactly(width)) =
+        (opening.line(0), opening.line(1), width)
+    else {
+        return false;
+    };
+    let is_number = size.len() < width.min(9) && size.iter().all(u8::is_ascii_digit);
+    opening.has_lead
+        && trees[0] != b'0'
+        && is_number
+        && (trees.len() < size.len() || opening.line(2).len() > 1)
 }
 
 /// A tree of one node is spelt `1 1 0`, which could as well be bowls.

@@ -121,10 +121,9 @@ impl TreeFile<'_, '_> {
     /// The error for a mistake in tree `case`, or outside any tree if that is 0.
     #[cold]
     fn refuse(&mut self, mistake: Mistake, tree: &Tree, case: u32) -> Error {
-        let error = match self.numbers.take_failure() {
-            Some(failure) => failure,
-            None => mistake.explain(&mut self.numbers, tree, case),
-        };
-        self.layout.blame(error, &self.cursor)
+        self.numbers.take_failure().unwrap_or_else(|| {
+            let error = mistake.explain(&mut self.numbers, tree, case);
+            self.layout.blame(error, &self.cursor)
+        })
     }
 }
