@@ -77,7 +77,7 @@ fn walk(folder: &Path, files: &mut Vec<PathBuf>) -> io::Result<()> {
     let start = files.len();
     for entry in WalkDir::new(folder).into_iter().filter_entry(is_visible) {
         let entry = entry?;
-        if entry.file_type().is_file() || entry.path_is_symlink() && entry.path().is_file() {
+        if entry.file_type().is_file() || entry.path_is_symlink() && !entry.path().is_dir() {
             files.push(entry.into_path());
         }
     }

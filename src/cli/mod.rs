@@ -4,6 +4,7 @@ mod check;
 mod completions;
 mod generate;
 mod init;
+mod locate;
 mod run;
 mod service;
 mod solve;

@@ -60,6 +60,8 @@ impl Start {
             );
             return Ok(Exit::Fault);
         }
+        let warnings = complaints.split_inclusive('\n').filter(|line| !line.contains("INFO"));
+        terminal::complain(warnings.collect::<String>());
         terminal::print(format_args!(
             "dropsolve is watching (pid {})\n  config  {}\n  inbox   {}\n  outbox  {}\n",
             child.id(),

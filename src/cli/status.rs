@@ -1,26 +1,20 @@
 //! `dropsolve status`
 
 use std::fmt;
-use std::io;
 use std::path::PathBuf;
-use std::time::{Duration, Instant};
 
 use clap::Args;
 use jiff::{SignedDuration, Timestamp};
 use rustix::process::Pid;
 use serde_json::json;
 
+use super::locate::{Found, find, not_running};
 use super::terminal::{self, BAD, GOOD, HEADING};
 use super::{Exit, FolderFlags};
-use crate::config::{Config, Source};
 use crate::daemon::status::Status as Report;
-use crate::spool::{Root, StatusReader};
-use crate::text::shown;
 
 /// A daemon that has missed several heartbeats is stuck.
 const LONGEST_SILENCE: SignedDuration = SignedDuration::from_secs(15);
-/// A daemon that is starting or stopping holds its folders a moment longer than its status file.
-const GRACE: Duration = Duration::from_secs(1);
 
 /// Show whether the daemon runs, and what is waiting and why
 #[derive(Args)]
@@ -36,14 +30,6 @@ pub struct Status {
     /// Print one JSON object
     #[arg(long)]
     json: bool,
-}
-
-/// What is at a daemon's folders.
-pub enum Found {
-    Nothing,
-    /// Something holds them, but has no status file, for this reason.
-    Unreachable(String),
-    Daemon(StatusReader, Option<Pid>),
 }
 
 impl Status {
@@ -100,43 +86,6 @@ impl Status {
         object["uptime_seconds"] = now.duration_since(report.started).as_secs().into();
         tell(format_args!("{object}\n"), exit)
     }
-}
-
-pub fn find(config: &Config) -> io::Result<Found> {
-    let deadline = Instant::now() + GRACE;
-    loop {
-        let opened = StatusReader::open(&config.outbox);
-        let why = match opened.and_then(|file| Ok((file.holder()?, file))) {
-            Ok((Some(pid), file)) if !file.text()?.is_empty() || Instant::now() >= deadline => {
-                return Ok(Found::Daemon(file, pid));
-            }
-            Err(error) if error.kind() == io::ErrorKind::PermissionDenied => {
-                return Err(io::Error::new(
-                    error.kind(),
-                    format!("cannot read {}: {error}", shown(&config.outbox)),
-                ));
-            }
-            _ if !Root::is_locked(&config.inbox) && !Root::is_locked(&config.outbox) => {
-                return Ok(Found::Nothing);
-            }
-            _ => format!(
-                "a daemon holds the folders, but has no status file in {}",
-                shown(&config.outbox)
-            ),
-        };
-        if Instant::now() >= deadline {
-            return Ok(Found::Unreachable(why));
-        }
-        std::thread::sleep(GRACE / 50);
-    }
-}
-
-pub fn not_running(source: &Source, config: &Config) -> String {
-    format!(
-        "dropsolve is not running\n  config  {}\n  outbox  {}\n",
-        source.name(),
-        shown(&config.outbox)
-    )
 }
 
 fn tell(text: impl fmt::Display, exit: Exit) -> anyhow::Result<Exit> {

@@ -6,7 +6,7 @@ use anyhow::{Context, bail};
 use clap::Args;
 use rustix::io::Errno;
 
-use super::status::{self, Found};
+use super::locate::{self, Found};
 use super::{Exit, FolderFlags, terminal};
 use crate::os::Process;
 
@@ -25,9 +25,9 @@ impl Stop {
     pub fn run(self, config: Option<PathBuf>) -> anyhow::Result<Exit> {
         let source = self.folders.source(config);
         let config = source.load_folders()?;
-        let (file, pid) = match status::find(&config)? {
+        let (file, pid) = match locate::find(&config)? {
             Found::Nothing => {
-                return Ok(terminal::print(status::not_running(&source, &config))
+                return Ok(terminal::print(locate::not_running(&source, &config))
                     .map(|()| Exit::Success)?);
             }
             Found::Unreachable(why) => bail!("cannot find the daemon's pid: {why}"),

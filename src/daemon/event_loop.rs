@@ -121,9 +121,10 @@ impl EventLoop {
                     self.scanned(scan, now);
                     if let Some(on_ready) = on_ready.take() {
                         self.announce();
+                        self.logging.flush();
                         on_ready();
                     }
-                    if self.mode == Mode::Once && self.scheduler.is_stuck_or_empty(now) {
+                    if self.has_given_up(now) && self.scheduler.running() == 0 {
                         break;
                     }
                 }
@@ -134,8 +135,9 @@ impl EventLoop {
     }
 
     fn next_event(&self, signals: &Receiver<i32>) -> Event {
+        let has_room = self.scheduler.running() < self.most_jobs;
         let job_due =
-            self.scheduler.next_due().filter(|_| self.scheduler.running() < self.most_jobs);
+            self.scheduler.next_due().filter(|_| has_room && !self.has_given_up(Instant::now()));
         let deadline =
             [job_due, self.scanner.due].into_iter().flatten().fold(self.report_due, Instant::min);
         // Events come first: they can void what a scan or a job is about to say.
@@ -149,6 +151,11 @@ impl EventLoop {
         event.unwrap_or(Event::Stop)
     }
 
+    /// Whether `--once` has nothing left that is worth another try. One more scan then ends it.
+    fn has_given_up(&self, now: Instant) -> bool {
+        self.mode == Mode::Once && self.scheduler.is_stuck_or_empty(now)
+    }
+
     fn start_what_is_due(&mut self, now: Instant) {
         for [first, second] in self.scheduler.clashes.drain(..) {
             let (first, second) = (shown(first), shown(second));
@@ -157,12 +164,14 @@ impl EventLoop {
                 second, "two inputs have the same result name; the later one's result will stand"
             );
         }
-        while self.scheduler.running() < self.most_jobs
+        let has_given_up = self.has_given_up(now);
+        while !has_given_up
+            && self.scheduler.running() < self.most_jobs
             && let Some(job) = self.scheduler.next_job(now)
         {
             let _ = self.jobs.send((job, self.context.clone()));
         }
-        if self.mode == Mode::Once && self.scheduler.is_stuck_or_empty(now) {
+        if has_given_up && self.scheduler.running() == 0 {
             self.scanner.skip_rest(now);
         }
         if self.scanner.poll(&self.context, now) {
@@ -203,7 +212,11 @@ impl EventLoop {
     fn scanned(&mut self, scan: Scan, now: Instant) {
         self.scanner.finished(&scan, self.context.config.watch.rescan, now);
         self.journal.scanned(scan.found.as_ref().map(|(_, listing)| listing), &self.context.config);
-        let Ok((spool, listing)) = scan.found else { return };
+        let Ok((spool, mut listing)) = scan.found else { return };
+        // The scan may have begun before a reload.
+        listing
+            .inputs
+            .retain(|input| spool::role(&input.path, &self.context.config) == Role::Input);
         let old = self.context.spool.clone();
         let roots = [(&old.inbox, &spool.inbox), (&old.outbox, &spool.outbox)];
         let replaced: Vec<_> =

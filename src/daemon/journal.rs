@@ -7,7 +7,7 @@ use std::time::{Duration, Instant};
 use jiff::Timestamp;
 use tracing::{debug, error, info, warn};
 
-use super::scheduler::{Outcome, Scheduler, Wait};
+use super::scheduler::{Outcome, Scheduler, Wait, Waiting};
 use super::status::{self, MOST_LISTED, RefusedFile, State, Status, WaitingFile};
 use super::worker::Finished;
 use crate::config::Config;
@@ -132,7 +132,7 @@ impl Journal {
     pub fn status(&self, scheduler: &Scheduler, now: Instant) -> Status {
         let mut files: Vec<_> = scheduler.waiting().collect();
         let waiting_count = files.len();
-        let urgency = |file: &super::scheduler::Waiting| (State::of(file), file.since);
+        let urgency = |file: &Waiting| (State::of(file), file.since);
         if files.len() > MOST_LISTED {
             files.select_nth_unstable_by_key(MOST_LISTED, urgency);
             files.truncate(MOST_LISTED);

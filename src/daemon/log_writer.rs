@@ -1,4 +1,4 @@
-//! The thread that writes log lines to the daily file and to standard error.
+//! The thread that writes log lines to the daily file, and hands them to the screen.
 //!
 //! A full queue makes the sender wait, so no line is dropped. Lines that the file cannot take are
 //! held until it can.
@@ -6,13 +6,12 @@
 use std::io::{self, Write};
 use std::time::Duration;
 
-use anstream::{AutoStream, ColorChoice};
-use anstyle::AnsiColor;
 use crossbeam_channel::{Receiver, RecvTimeoutError, Sender, bounded};
 use indicatif::ProgressBar;
 use tracing::{Level, Metadata};
 use tracing_subscriber::fmt::MakeWriter;
 
+use super::screen::Screen;
 use super::spawn;
 use crate::spool::LogFile;
 
@@ -36,8 +35,12 @@ pub struct LogWriter {
 impl LogWriter {
     pub fn start(file: LogFile, progress: ProgressBar) -> io::Result<Self> {
         let (queue, messages) = bounded(CAPACITY);
-        let has_colour = AutoStream::choice(&io::stderr()) != ColorChoice::Never;
-        let thread = LogThread { file, held: Vec::new(), is_failing: false, has_colour, progress };
+        let thread = LogThread {
+            file,
+            held: Vec::new(),
+            is_failing: false,
+            screen: Screen::start(progress)?,
+        };
         spawn("log", move || thread.run(&messages))?;
         Ok(Self { queue, level: Level::INFO })
     }
@@ -81,8 +84,7 @@ struct LogThread {
     file: LogFile,
     held: Vec<u8>,
     is_failing: bool,
-    has_colour: bool,
-    progress: ProgressBar,
+    screen: Screen,
 }
 
 impl LogThread {
@@ -93,31 +95,24 @@ impl LogThread {
                 Err(RecvTimeoutError::Disconnected) => return,
                 first => first.ok(),
             };
-            let (mut screen, mut flushes) = (Vec::new(), Vec::new());
+            let mut flushes = Vec::new();
             for message in first.into_iter().chain(messages.try_iter().take(CAPACITY)) {
                 match message {
-                    Message::Line(level, line) => self.add(level, &line, &mut screen),
+                    Message::Line(level, line) => self.add(level, &line),
                     Message::SwitchTo(file) => self.file = file,
                     Message::Flush(done) => flushes.push(done),
                 }
             }
             self.write_file();
-            // With standard error closed, the file is still written.
-            let _ = self.progress.suspend(|| io::stderr().write_all(&screen));
-            drop(flushes);
+            self.screen.show(flushes);
         }
     }
 
-    fn add(&mut self, level: Level, line: &[u8], screen: &mut Vec<u8>) {
+    fn add(&mut self, level: Level, line: &[u8]) {
         if self.held.len() < MOST_HELD || !self.is_failing {
             self.held.extend_from_slice(line);
         }
-        let style = match level {
-            Level::ERROR if self.has_colour => AnsiColor::Red.on_default(),
-            Level::WARN if self.has_colour => AnsiColor::Yellow.on_default(),
-            _ => return screen.extend_from_slice(line),
-        };
-        let _ = writeln!(screen, "{style}{}{style:#}", String::from_utf8_lossy(line).trim_end());
+        self.screen.add(level, line);
     }
 
     fn write_file(&mut self) {

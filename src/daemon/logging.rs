@@ -43,6 +43,10 @@ impl Logging {
         Ok(Self { choice, writer })
     }
 
+    pub fn flush(&self) {
+        self.writer.flush();
+    }
+
     pub fn reconfigure(&self, config: &Config, spool: &Spool) {
         *self.choice.write().unwrap_or_else(PoisonError::into_inner) =
             (config.log.level, config.log.format);
@@ -52,7 +56,7 @@ impl Logging {
 
 impl Drop for Logging {
     fn drop(&mut self) {
-        self.writer.flush();
+        self.flush();
     }
 }
 

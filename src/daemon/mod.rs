@@ -13,6 +13,7 @@ mod log_writer;
 mod logging;
 mod scanner;
 mod scheduler;
+mod screen;
 pub mod status;
 mod watch;
 mod worker;

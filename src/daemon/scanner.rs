@@ -1,6 +1,7 @@
 //! The thread that checks the two folders, lists the inbox and prunes the archives.
 
 use std::io;
+use std::num::NonZeroU32;
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
@@ -80,7 +81,7 @@ struct ScanThread {
     watches: Watches,
     /// When a root was first found not to be in place.
     displaced_at: Option<Instant>,
-    pruned: Option<(Date, std::num::NonZeroU32)>,
+    pruned: Option<(Date, NonZeroU32)>,
 }
 
 impl ScanThread {

@@ -13,13 +13,14 @@ use tracing::Span;
 use super::committer::{Committer, Solved};
 use super::scheduler::{Evidence, Job, Outcome, Wait};
 use super::{Context, spawn};
+use crate::config::ReportFormat;
+use crate::failpoint;
 use crate::os::Writers;
 use crate::pipeline::{self, Verdict};
 use crate::puzzle::Refusal;
 use crate::report::{Diagnostic, Json, Plain, Report, Section, write_page};
 use crate::spool::{Delivery, Draft, Fault, Input, Kind, NotOpened, Product, Receipt};
 use crate::text::shown;
-use crate::{config::ReportFormat, failpoint};
 
 /// What is known of one attempt on a file, for its log line.
 pub struct Attempt {

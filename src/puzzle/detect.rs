@@ -103,8 +103,11 @@ pub fn unrecognised() -> Refusal {
 }
 
 fn empty() -> Refusal {
-    Refusal::new("the file is empty, or holds only blank lines and comments", unrecognised().help)
-        .cut_short_if(true)
+    Refusal::new(
+        "the file is empty, or has only blank lines and comments where the data should be",
+        unrecognised().help,
+    )
+    .cut_short_if(true)
 }
 
 fn ambiguous(width: usize) -> Refusal {

@@ -8,12 +8,12 @@ use super::{Answer, Error, Plan, Refusal};
 use crate::text::counted;
 
 /// A puzzle whose cases are cells with two states.
-pub trait CellPuzzle: Copy {
+pub trait CellPuzzle {
     const ALPHABET: Alphabet;
     const CASE_NOUN: &'static str;
 
     /// Reads one case into the empty `cells`, and stops at the end of its last line.
-    fn read_case(self, reader: &mut Reader, cells: &mut Bits) -> Result<(), Error>;
+    fn read_case(&mut self, reader: &mut Reader, cells: &mut Bits) -> Result<(), Error>;
 
     /// Solves a case of `size` cells, 64 to a word.
     fn answer(words: &[u64], size: usize) -> Answer;
@@ -53,7 +53,7 @@ pub fn solve<P: CellPuzzle>(
 
 #[inline(always)]
 fn read_all<P: CellPuzzle>(
-    puzzle: P,
+    mut puzzle: P,
     reader: &mut Reader,
     declared: u64,
     answers: &mut Answers,

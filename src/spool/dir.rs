@@ -39,11 +39,17 @@ impl From<&Stat> for Stamp {
     fn from(stat: &Stat) -> Self {
         let time =
             |seconds: i64, nanos: i64| seconds.wrapping_mul(1_000_000_000).wrapping_add(nanos);
+        let modified = time(stat.st_mtime as i64, stat.st_mtime_nsec as i64);
         Self {
             inode: stat.st_ino as u64,
             size: stat.st_size as u64,
-            modified: time(stat.st_mtime as i64, stat.st_mtime_nsec as i64),
-            changed: time(stat.st_ctime as i64, stat.st_ctime_nsec as i64),
+            modified,
+            // Moving one hard link alters this time for all of them, and changes none.
+            changed: if stat.st_nlink > 1 {
+                modified
+            } else {
+                time(stat.st_ctime as i64, stat.st_ctime_nsec as i64)
+            },
         }
     }
 }

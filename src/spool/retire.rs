@@ -67,16 +67,13 @@ impl<'a> Exit<'a> {
         let marker = names::marker_name(name, config)
             .filter(|marker| self.origin.rename(marker, &self.retiring, marker).is_ok());
         failpoint::reach("retiring");
-        let has_moved = |read: Option<Stamp>, moved: io::Result<Option<Stamp>>| {
-            read.zip(moved.ok().flatten()).is_some_and(|(read, moved)| read.has_same_content(moved))
-        };
-        let disposed = has_moved(Some(input.stamp), input.unwritten_stamp(&self.retiring))
-            .then(|| self.dispose(name, &mut destination));
+        let moved = input.unwritten_stamp(&self.retiring).ok().flatten();
+        let is_what_was_read = moved.is_some_and(|moved| moved.has_same_content(input.stamp));
+        let disposed = is_what_was_read.then(|| self.dispose(name, &mut destination));
         if let Some(Ok(())) = disposed {
             failpoint::reach("retired");
-            // A marker that has been touched since vouches for the next file of this name.
             if let Some(marker) = marker
-                && !(has_moved(input.marker, self.retiring.stamp(&marker))
+                && !(self.is_spent(&marker, input)
                     && self.dispose(&marker, &mut destination).is_ok())
             {
                 let _ = put_back_marker(&self.retiring, &marker, &self.origin, &marker);
@@ -90,6 +87,15 @@ impl<'a> Exit<'a> {
             (Err(error), _) | (_, Some(Err(error))) => self.failed(input, error),
             (Ok(name), _) => Retirement::Returned(self.folder.join(name)),
         }
+    }
+
+    /// Whether a marker that has moved is the input's own, and not one for the next file of its name.
+    /// Its own may have been written to since, as by `sha256sum a.in > a.in.ready`.
+    fn is_spent(&self, marker: &OsStr, input: &Input) -> bool {
+        let has_successor = || matches!(self.origin.stat(input.name()), Ok(Some(_)));
+        input.marker.zip(self.retiring.stamp(marker).ok().flatten()).is_some_and(|(seen, moved)| {
+            seen.has_same_content(moved) || seen.inode == moved.inode && !has_successor()
+        })
     }
 
     fn dispose(&self, name: &OsStr, destination: &mut Destination) -> io::Result<()> {

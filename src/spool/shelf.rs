@@ -5,8 +5,10 @@ use std::ffi::OsString;
 use std::io;
 use std::path::{Path, PathBuf};
 
+use rustix::fs::Stat;
+
 use super::archive::Archive;
-use super::dir::Dir;
+use super::dir::{Dir, Stamp, file_type};
 use super::{Draft, Input, Kind, Root};
 use crate::config::Config;
 use crate::{failpoint, os};
@@ -37,7 +39,8 @@ impl Shelf<'_> {
                 continue;
             }
             let name = kind.name(input.name(), self.config);
-            if let Some(stamp) = dir.stamp(&name)? {
+            let is_ours = |stat: &Stat| kind.is_in_use(self.config) || file_type(stat).is_file();
+            if let Some(stamp) = dir.stat(&name)?.filter(is_ours).as_ref().map(Stamp::from) {
                 let draft = drafts.iter_mut().find(|draft| draft.kind == kind);
                 are_same = are_same && draft.is_some_and(|draft| draft.equals(dir, &name, stamp));
                 older.push((kind, name));

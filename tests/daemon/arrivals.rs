@@ -100,6 +100,15 @@ fn hard_links_and_odd_times() {
 }
 
 #[test]
+fn links_to_one_file_do_not_unsettle_each_other() {
+    let home = Home::with("log.level = 'debug'");
+    home.write("original", ROW);
+    home.shell("for link in $(seq 40); do ln original inbox/$link; done");
+    assert_eq!(home.run("run --once").brief(), (0, "40 files answered, 0 refused\n"));
+    assert!(!home.log().contains("has to settle"));
+}
+
+#[test]
 fn a_root_that_is_deleted_or_renamed_is_replaced() {
     let home = Home::new();
     let _daemon = home.start();

@@ -48,6 +48,21 @@ fn a_deleted_log_folder_is_made_again() {
 }
 
 #[test]
+fn standard_error_that_nobody_reads_stops_nothing() {
+    let home = Home::new();
+    let mut command = home.command("run");
+    let daemon = Daemon(command.stderr(std::process::Stdio::piped()).spawn().unwrap());
+    // Long lines, one at a time, fill the pipe and then the queue.
+    let name = |index: usize| format!("{index:0>250}");
+    for index in 0..300 {
+        home.drop_in(name(index), ROW);
+        home.collect(name(index), name(index) + ".out");
+    }
+    wait_until("the whole log", || home.log().matches("outcome=").count() == 300);
+    daemon.stop();
+}
+
+#[test]
 fn only_old_logs_are_pruned() {
     let home = Home::new();
     let yesterday =

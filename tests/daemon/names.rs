@@ -158,6 +158,34 @@ fn of_two_inputs_with_one_result_name_the_later_stands() {
 }
 
 #[test]
+fn the_later_also_stands_if_the_earlier_is_cut_short_or_both_meet_a_fault() {
+    let home = Home::with("watch.patience = '1s'");
+    let _daemon = home.start();
+    home.write("inbox/a", &STONE[..60]);
+    home.wait_for_log("may be cut short");
+    home.drop_in("a.in", ROW_1);
+    home.write("outbox/sub", "in the way");
+    for (name, content) in [("sub/b", ROW), ("sub/b.in", ROW_1)] {
+        home.drop_in(name, content);
+        home.wait_for_state(name, "retrying");
+    }
+    home.rename("outbox/sub", "out-of-the-way");
+    wait_until("all four", || home.stderr().matches("outcome=").count() == 4);
+    assert_eq!([home.read("outbox/a.out"), home.read("outbox/sub/b.out")], ["1\n"; 2]);
+}
+
+#[test]
+fn a_folder_named_like_an_unused_report_is_not_displaced() {
+    let home = Home::new();
+    home.drop_in("x.html/1.in", ROW);
+    for content in [ROW, ROW_1] {
+        home.drop_in("x.in", content);
+        assert_eq!(home.run("run --once").code, 0);
+    }
+    assert_eq!(home.results(), ["x.html/1.out", "x.out"]);
+}
+
+#[test]
 fn a_name_dropped_again_keeps_every_earlier_input_and_result() {
     let home = Home::new();
     let _daemon = home.start();

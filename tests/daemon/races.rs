@@ -98,6 +98,17 @@ fn a_stuck_file_delays_no_other_and_no_stop() {
 }
 
 #[test]
+fn a_marker_that_is_filled_late_still_leaves_with_its_input() {
+    let home = Home::with("watch.marker = '.ready'");
+    home.drop_in("a.in", ROW);
+    home.write("inbox/a.in.ready", "");
+    home.arm("before-retiring", "pause");
+    let _daemon = home.start();
+    home.while_paused_at("before-retiring", || home.append("inbox/a.in.ready", "a checksum"));
+    wait_until("both to leave", || home.archived("inbox/.done") == [ROW, "a checksum"]);
+}
+
+#[test]
 fn a_marker_for_the_next_file_is_not_taken_with_the_last() {
     let home = Home::with("watch.marker = '.ready'");
     let _daemon = home.start();

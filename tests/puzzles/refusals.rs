@@ -17,6 +17,10 @@ fn messages_point_at_the_mistake() {
         ("extra-child-at-end", "1\n2\n1 1 2\n2 0 3\n".into()),
         ("leaf-without-count", "1\n3\n1 2 2 3\n2\n3 0\n".into()),
         ("missing-record", "2\n3\n1 2 2 3\n2 0\n12\n1 0\n".into()),
+        ("missing-record-of-many", "2\n4\n1 2 2 3\n2 0\n3 0\n3\n1 2 2 3\n2 0\n3 0\n".into()),
+        ("short-board-above", "bwwb\nbbwb\nbwwb\n\nbwwb\nbbwb\nbwwb\nbwww\n".into()),
+        ("first-row-as-title", "bwee\nbbwb\nbwwb\nbwww\n".into()),
+        ("short-row-below-count", format!("2\n1100\n{ROW}").into()),
         ("missing-size", "2\n2\n1 1 2\n2 0\n1 1 2\n2 0\n".into()),
         ("missing-tree", "3\n2\n1 1 2\n2 0\n".into()),
         ("no-trees", "0\n2\n1 1 2\n2 0\n".into()),
@@ -96,6 +100,13 @@ fn a_narrow_row_that_may_be_a_count_is_refused() {
     let solve = |text: String| solve_with(text.as_bytes(), &with_width(Width::Exactly(2)));
     assert!(solve(format!("10\n{}", "11\n".repeat(10))).unwrap_err().cause.contains("ambiguous"));
     assert_eq!(solve(format!("10\n{}", "11\n".repeat(9))).unwrap().len(), 10);
+}
+
+#[test]
+fn narrow_rows_without_spaces_may_have_a_count() {
+    let solve = |text: &str, width| solve_with(text.as_bytes(), &with_width(Width::Exactly(width)));
+    assert_eq!(solve("2\n101\n111\n", 3), Ok(vec![Some(2), Some(1)]));
+    assert_eq!(solve("2\n1\n0\n", 1), Ok(vec![Some(1), Some(0)]));
 }
 
 #[test]

@@ -153,8 +153,21 @@ impl Entry {
         true
     }
 
+    /// Whether a later file of the same result name has to wait for this one. It does not wait for
+    /// what may never end, unless it is stuck on the same fault itself.
+    pub fn holds_up(&self, later: &Self) -> bool {
+        match self.wait {
+            Wait::Settling | Wait::CutShort(_) => true,
+            Wait::Fault(_) => self.wait == later.wait && self.receipt.is_none(),
+            Wait::Open | Wait::Marker | Wait::Kept => false,
+        }
+    }
+
     /// The reason for waiting, the first time that it is asked for.
     pub fn news(&mut self) -> Option<Wait> {
+        if self.wait == Wait::Kept {
+            self.reported = None;
+        }
         let is_old = match (&self.reported, &self.wait) {
             (_, Wait::Settling | Wait::Kept) | (Some(Wait::CutShort(_)), Wait::CutShort(_)) => true,
             (reported, wait) => reported.as_ref() == Some(wait),

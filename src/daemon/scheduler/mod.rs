@@ -110,20 +110,18 @@ struct Name {
 }
 
 impl Name {
-    /// The file to run next, and when. One that is merely settling keeps its turn; one that is
-    /// stuck holds up no other.
+    /// The file to run next, and when.
     fn next(&self) -> Option<(Instant, usize)> {
         if self.entries.iter().any(|entry| entry.running.is_some()) {
             return None;
         }
-        let arrivals =
-            self.entries.iter().enumerate().map(|(index, entry)| (entry.changed_at, index));
-        let first = arrivals.filter(|&(_, index)| self.entries[index].wait == Wait::Settling).min();
-        let candidates = self.entries.iter().enumerate();
-        candidates
-            .filter(|&(index, entry)| first.is_none_or(|first| (entry.changed_at, index) <= first))
-            .filter_map(|(index, entry)| Some((entry.due?, index)))
-            .min()
+        let entries = || self.entries.iter().zip(0..);
+        let has_turn = |&(entry, index): &(&Entry, usize)| {
+            !entries().any(|(other, place)| {
+                (other.changed_at, place) < (entry.changed_at, index) && other.holds_up(entry)
+            })
+        };
+        entries().filter(has_turn).filter_map(|(entry, index)| Some((entry.due?, index))).min()
     }
 
     fn position(&self, path: &Path) -> Option<usize> {
@@ -270,7 +268,7 @@ impl Scheduler {
             matches!(file.wait, Wait::Open | Wait::Fault(_) | Wait::Marker)
                 && now >= file.since + self.timing.patience
         };
-        self.running == 0 && self.waiting().all(is_stuck)
+        self.waiting().all(is_stuck)
     }
 
     /// Changes the entry of `path`, which is first made with `evidence` if there is none.

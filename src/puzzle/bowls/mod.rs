@@ -49,7 +49,13 @@ fn claim(opening: &Opening, options: &Options) -> Claim {
         Width::Exactly(width) => length == width,
         Width::Any => Bowls::ALPHABET.spells(opening.line(0).first().unwrap_or(&&[][..])),
     };
-    let is_row = fits && strays == 0 && !could_be_size;
+    let is_short_row = |index: usize| match (opening.line(index), options.width) {
+        ([row], Width::Exactly(width)) => row.len() == width && Bowls::ALPHABET.spells(row),
+        ([row], Width::Any) => Bowls::ALPHABET.spells(row),
+        _ => false,
+    };
+    let are_short_rows = opening.tokens.len() > 2 && (1..opening.tokens.len()).all(is_short_row);
+    let is_row = fits && strays == 0 && !could_be_size || are_short_rows;
     let is_long =
         length >= 16 && line.iter().filter(|token| token.len() == 1).count() + 1 >= line.len();
     let is_mistyped_row = is_long && strays <= 1 && !opening.has_lone_root_at(1);
@@ -94,7 +100,7 @@ impl CellPuzzle for Bowls {
     const CASE_NOUN: &'static str = "row";
 
     #[inline(always)]
-    fn read_case(self, reader: &mut Reader, cells: &mut Bits) -> Result<(), Error> {
+    fn read_case(&mut self, reader: &mut Reader, cells: &mut Bits) -> Result<(), Error> {
         let length = self.read_line(reader, cells)?;
         match self.width {
             Width::Exactly(width) if length != width => {

@@ -31,8 +31,11 @@ const SURFACE: Surface = Surface {
 };
 const LAYOUT: &str = "write a board as four lines of 4 pieces, or one line of 16";
 
-#[derive(Clone, Copy)]
-struct Flip;
+#[derive(Default)]
+struct Flip {
+    /// The last line of the first board that a blank line has interrupted, and its rows so far.
+    first_gap: Option<(u64, usize)>,
+}
 
 fn claim(opening: &Opening, _: &Options) -> Claim {
     let line = opening.first_case_line();
@@ -55,7 +58,7 @@ fn solve(
     _: &Options,
     answers: &mut Answers,
 ) -> Result<(), Error> {
-    series::solve(Flip, reader, count.as_ref(), None, answers)
+    series::solve(Flip::default(), reader, count.as_ref(), None, answers)
 }
 
 impl CellPuzzle for Flip {
@@ -63,7 +66,7 @@ impl CellPuzzle for Flip {
     const CASE_NOUN: &'static str = "board";
 
     #[inline(always)]
-    fn read_case(self, reader: &mut Reader, cells: &mut Bits) -> Result<(), Error> {
+    fn read_case(&mut self, reader: &mut Reader, cells: &mut Bits) -> Result<(), Error> {
         loop {
             let starts_board = cells.len() == 0;
             match reader.line_of_cells(Self::ALPHABET, cells, PIECES)? {
@@ -75,12 +78,12 @@ impl CellPuzzle for Flip {
                 }
                 None => return Err(stray(reader).into()),
             }
+            let (line, rows) = (reader.line(), cells.len() / SIDE);
             if !reader.next_data()? {
-                let cause = format!("the board ends after {} of its 4 rows", cells.len() / SIDE);
-                return Err(Refusal::new(cause, LAYOUT)
-                    .at(reader.end_spot())
-                    .cut_short_if(true)
-                    .into());
+                return Err(self.ends_early(rows).at(reader.end_spot()).into());
+            }
+            if reader.line() > line + 1 && self.first_gap.is_none() {
+                self.first_gap = Some((line, rows));
             }
         }
     }
@@ -102,6 +105,20 @@ impl CellPuzzle for Flip {
             cells: cells.iter().collect(),
             flips,
         })
+    }
+}
+
+impl Flip {
+    /// One missing row shifts all the boards below it, and a blank line shows where that began.
+    #[cold]
+    fn ends_early(&self, rows: usize) -> Refusal {
+        let help = match self.first_gap {
+            Some((line, above)) if above == rows => {
+                format!("the board that ends on line {line} seems to be the short one; {LAYOUT}")
+            }
+            _ => LAYOUT.into(),
+        };
+        Refusal::new(format!("the board ends after {rows} of its 4 rows"), help).cut_short_if(true)
     }
 }
 

@@ -83,6 +83,12 @@ impl Reader<'_> {
         } else if self.is_at_sample_output() {
             refusal.cut_short = false;
         }
+        if self.skipped_titles() && refusal.puzzle.is_some() {
+            refusal.help += &format!(
+                "\nwhat stands above line {} was skipped as a title",
+                self.skipped.first_data_line
+            );
+        }
         Error::Refused(refusal)
     }
 

@@ -130,6 +130,10 @@ impl<'a> Reader<'a> {
         Mark { offset: self.buffer.offset(), line: self.line }
     }
 
+    pub fn line(&self) -> u64 {
+        self.line
+    }
+
     pub fn vectors(&self) -> Option<Level> {
         self.vectors
     }

@@ -51,7 +51,7 @@ pub struct Numbers<'r, 'a> {
     before: Mark,
     /// Where the general reader can start to find this batch's tokens again.
     start: Mark,
-    /// The line of the last token, when the cursor is past it.
+    /// The line of the last token that was converted, or 0 before the first.
     line: u64,
     failure: Option<Error>,
 }

@@ -31,6 +31,7 @@ pub enum Mistake {
     Record {
         cursor: Cursor,
         value: u32,
+        is_line_by_line: bool,
     },
     Orphan {
         label: u32,
@@ -69,23 +70,34 @@ impl Mistake {
             Self::Record {
                 cursor: Cursor { label, count, missing: missing @ 1.., .. },
                 value: Number::END,
+                ..
             } => {
                 let (listed, children) = (count - missing, counted(count, "child"));
                 ends_early(format!(
                     "the file ends after {listed} of the {children} of node {label}"
                 ))
             }
-            Self::Record { cursor, value: Number::END } => {
+            Self::Record { cursor, value: Number::END, .. } => {
                 let nodes = counted(tree.size(), "node");
                 ends_early(format!("tree {case} ends after {} of its {nodes}", cursor.done))
             }
-            Self::Record { cursor, value } if cursor.is_at_label() => {
-                record_label(reader, tree, value, cursor.done)
+            Self::Record { cursor, value: ..Number::TOO_LARGE, is_line_by_line: true }
+                if cursor.is_at_label() && reader.tokens_ahead().count() == 1 =>
+            {
+                let (done, size) = (cursor.done, tree.size());
+                let cause = format!(
+                    "tree {case} has only {done} of its {size} nodes, and this line is no record"
+                );
+                reader
+                    .refuse_token(cause, "add the missing records, or correct the number of nodes")
             }
-            Self::Record { cursor, value } if cursor.is_at_count => {
+            Self::Record { cursor, value, .. } if cursor.is_at_label() => {
+                record_label(reader, tree, value)
+            }
+            Self::Record { cursor, value, .. } if cursor.is_at_count => {
                 child_count(reader, tree, cursor.label, value)
             }
-            Self::Record { cursor, value } => child_label(reader, tree, cursor.label, value),
+            Self::Record { cursor, value, .. } => child_label(reader, tree, cursor.label, value),
             Self::Orphan { label } => {
                 disconnected(format!("node {label} has no parent in the tree that ends here"))
             }
@@ -119,22 +131,11 @@ fn tree_size(reader: &Reader, size: u32, limit: u32) -> Refusal {
     }
 }
 
-fn record_label(reader: &Reader, tree: &Tree, label: u32, done: u32) -> Refusal {
-    let is_alone = reader.tokens_ahead().count() == 1;
-    out_of_range(reader, tree, label, "node")
-        .map(|refusal| match is_alone && label < Number::TOO_LARGE {
-            true => Refusal {
-                help: format!(
-                    "if this line starts the next tree, this one has only {done} of its nodes"
-                ),
-                ..refusal
-            },
-            false => refusal,
-        })
-        .unwrap_or_else(|| {
-            let help = "give each node one record: one of the two should have another label";
-            reader.refuse_token(format!("node {label} is described twice"), help)
-        })
+fn record_label(reader: &Reader, tree: &Tree, label: u32) -> Refusal {
+    out_of_range(reader, tree, label, "node").unwrap_or_else(|| {
+        let help = "give each node one record: one of the two should have another label";
+        reader.refuse_token(format!("node {label} is described twice"), help)
+    })
 }
 
 fn child_count(reader: &Reader, tree: &Tree, label: u32, count: u32) -> Refusal {

@@ -63,6 +63,7 @@ fn starts_with_two_counts(opening: &Opening, width: Width) -> bool {
         && trees[0] != b'0'
         && is_number
         && (trees.len() < size.len() || opening.line(2).len() > 1)
+        && opening.line(2).concat().len() != width
 }
 
 /// A tree of one node is spelt `1 1 0`, which could as well be bowls.

@@ -97,7 +97,11 @@ impl TreeFile<'_, '_> {
                 let number = self.numbers.next();
                 self.layout.see(number, &self.cursor, &mut self.numbers, case, size);
                 if self.cursor.take_run(&[number], tree, false) == 0 {
-                    return Err(Mistake::Record { cursor: self.cursor, value: number.value() });
+                    return Err(Mistake::Record {
+                        cursor: self.cursor,
+                        value: number.value(),
+                        is_line_by_line: self.layout.is_line_by_line(),
+                    });
                 }
                 taken += 1;
             }
