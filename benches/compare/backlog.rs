@@ -19,14 +19,13 @@ pub fn small_files(rig: &Rig) -> Result<()> {
         let seconds = run_silently(dropsolve("run --once").current_dir(&home))?;
         ensure_answered(&home, files).map(|()| seconds)
     };
-    let floor = || {
+    let floor = |files: usize| {
+        let home = filled(rig, &rig.disk, "inbox", files)?;
         run_silently(
-            Command::new(rig.peer("floor"))
-                .args(["inbox", "outbox", &threads])
-                .current_dir(filled(rig, &rig.disk, "inbox", FILES)?),
+            Command::new(rig.peer("floor")).args(["inbox", "outbox", &threads]).current_dir(home),
         )
     };
-    let times = in_turn(ROUNDS, || ours(FILES), floor)?;
+    let times = in_turn(ROUNDS, || ours(FILES), || floor(FILES))?;
     print_times("15,000 small files, synced", times, "`floor.c`", Target::Faster(0.7));
     print_times("The same", [times[0], watch_loop(rig)?], "`watch-loop.sh`", Target::Faster(20.0));
     print_times(
@@ -35,6 +34,8 @@ pub fn small_files(rig: &Rig) -> Result<()> {
         "a tenth of them",
         Target::None,
     );
+    let floor_growth = floor(FILES * 10)? / times[1];
+    println!("| The same growth for `floor.c` | | | {floor_growth:.2}× the time | |");
     Ok(())
 }
 

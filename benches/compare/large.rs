@@ -33,6 +33,18 @@ pub fn solve(rig: &Rig) -> Result<()> {
         let input = rig.input(recipe)?;
         beside_contest(rig, work, recipe, &input, least)?;
     }
+    for (work, recipe, _) in &INPUTS[..2] {
+        let input = rig.input(recipe)?;
+        let stored = |command: &mut Command| {
+            run(command.stdout(File::create(rig.spool(&rig.memory)?.join("answers"))?))
+        };
+        let times = in_turn(
+            ROUNDS,
+            || stored(dropsolve("solve").arg(&input)),
+            || stored(&mut rig.contest(puzzle_of(recipe), &input)?),
+        )?;
+        print_times(&format!("{work}, into a file"), times, "`contest.c`", Target::None);
+    }
     let (rows, respelt) =
         (fs::read_to_string(rig.input(BOWLS)?)?, rig.memory.path().join("respelt"));
     for (form, least, respell) in FORMS {

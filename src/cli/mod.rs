@@ -12,6 +12,7 @@ mod start;
 mod status;
 mod stop;
 mod terminal;
+mod write_behind;
 
 use std::io;
 use std::num::NonZeroU16;

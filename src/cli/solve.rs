@@ -1,19 +1,22 @@
 //! `dropsolve solve`
 
 use std::fs::File;
-use std::io::{self, IsTerminal, Read};
+use std::io::{self, IsTerminal, Read, Write};
 use std::os::fd::AsFd;
+use std::os::unix::fs::FileTypeExt;
 use std::path::{Path, PathBuf};
 
+use anyhow::Context;
 use clap::Args;
 
+use super::write_behind::WriteBehind;
 use super::{Exit, ReadingFlags, is_closed_pipe, terminal};
 use crate::pipeline::{self, Reading, Verdict};
 use crate::puzzle::Refusal;
 use crate::report::{Diagnostic, Explanation, Json, Plain, Report, Section, write_page};
 use crate::text::shown;
 
-/// A smaller file is done before a progress bar could be read.
+/// A smaller file is done before a progress bar could be read, or a second thread pay off.
 const LARGE_FILE: u64 = 32 << 20;
 
 /// Print the answers to files, or to standard input
@@ -44,7 +47,21 @@ pub struct Solve {
 impl Solve {
     pub fn run(self, config: Option<PathBuf>) -> anyhow::Result<Exit> {
         let reading = self.reading.resolve(config)?;
-        let stdout = terminal::raw_stdout()?;
+        let mut stdout = terminal::raw_stdout()?;
+        // A device, such as a terminal, gains nothing from a second thread.
+        let is_large =
+            |file: &PathBuf| open(file).is_ok_and(|(_, length)| length >= Some(LARGE_FILE));
+        if !self.files.first().filter(|file| *file == "-" || file.is_file()).is_some_and(is_large)
+            || stdout.metadata()?.file_type().is_char_device()
+        {
+            return self.solve_all(&reading, &mut stdout);
+        }
+        let mut behind = WriteBehind::new(stdout)?;
+        let exit = self.solve_all(&reading, &mut behind);
+        behind.finish().context("cannot write the answers").and(exit)
+    }
+
+    fn solve_all(&self, reading: &Reading, stdout: &mut dyn Write) -> anyhow::Result<Exit> {
         let mut sections = Vec::new();
         let mut exit = Exit::Success;
         for file in &self.files {
@@ -52,13 +69,13 @@ impl Solve {
             let mut section = Section::new(name);
             let report: &mut dyn Report = match self {
                 Self { html: true, .. } => &mut section,
-                Self { json: true, .. } => &mut Json::new(&stdout, file, self.explain),
+                Self { json: true, .. } => &mut Json::new(&mut *stdout, file, self.explain),
                 Self { explain: true, .. } => {
-                    &mut Explanation::new(&stdout, (self.files.len() > 1).then_some(name))
+                    &mut Explanation::new(&mut *stdout, (self.files.len() > 1).then_some(name))
                 }
-                _ => &mut Plain::new(&stdout),
+                _ => &mut Plain::new(&mut *stdout),
             };
-            match answer(file, &reading, report) {
+            match answer(file, reading, report) {
                 Ok(verdict) => {
                     exit = exit.max(tell(name, &verdict));
                     sections.extend(self.html.then_some(section));
@@ -76,13 +93,14 @@ impl Solve {
             }
         }
         if !sections.is_empty() {
-            write_page(&sections, &stdout)?;
+            write_page(&sections, stdout)?;
         }
         Ok(exit)
     }
 }
 
-fn answer(path: &Path, reading: &Reading, report: &mut dyn Report) -> io::Result<Verdict> {
+/// The input, and its length if it is a regular file.
+fn open(path: &Path) -> io::Result<(File, Option<u64>)> {
     let file = if path == "-" {
         io::stdin().as_fd().try_clone_to_owned()?.into()
     } else {
@@ -90,6 +108,11 @@ fn answer(path: &Path, reading: &Reading, report: &mut dyn Report) -> io::Result
     };
     let length =
         Some(file.metadata()?).filter(|metadata| metadata.is_file()).map(|metadata| metadata.len());
+    Ok((file, length))
+}
+
+fn answer(path: &Path, reading: &Reading, report: &mut dyn Report) -> io::Result<Verdict> {
+    let (file, length) = open(path)?;
     // Answers that scroll past on the terminal show the progress themselves.
     let input: Box<dyn Read> =
         match length.filter(|&length| length >= LARGE_FILE && !io::stdout().is_terminal()) {

@@ -47,6 +47,17 @@ fn is_quiet_on_a_closed_pipe_and_loud_on_a_full_disk() {
 }
 
 #[test]
+fn a_large_files_answers_arrive_whole_or_with_the_error() {
+    let home = Home::empty();
+    home.write("large", [ROW, ROW_1].concat().repeat(450_000));
+    assert!(home.run("solve large").stdout == "3\n1\n".repeat(450_000));
+    let closed = home.try_shell("(\"$0\" solve < large; echo $? >&2) | head -1");
+    assert_eq!((closed.stdout.as_str(), closed.stderr.as_str()), ("3\n", "0\n"));
+    let limited = home.try_shell("trap '' XFSZ; ulimit -f 100; \"$0\" solve large > answers");
+    assert!(limited.code == 2 && limited.stderr.contains("File too large"));
+}
+
+#[test]
 fn flags_beat_a_named_config() {
     let home = Home::empty();
     home.write("config.toml", "bowls.width = 3\nlimits.max_file_size = '10 B'");

@@ -31,7 +31,7 @@ impl Cursor {
     /// Takes numbers up to the tree's end, and returns how many. It stops before one that breaks a
     /// rule, and with `heeds_lines` before one that disagrees with its line.
     pub fn take_run(&mut self, numbers: &[Number], tree: &mut Tree, heeds_lines: bool) -> usize {
-        tree.warm(numbers.iter().map(|number| number.value()));
+        tree.warm(numbers, Number::value);
         let (mut cursor, size) = (*self, tree.size() as u32);
         let mut taken = 0;
         let slots = tree.slots();

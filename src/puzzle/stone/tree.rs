@@ -22,6 +22,10 @@ pub const ROOT: u32 = 1;
 const NEVER_A_CHILD: u32 = u32::MAX;
 /// A tree of this size stays in the cache by itself.
 const CACHED_NODES: usize = 1 << 16;
+/// Numbers this far apart have the same role in records of 0, 1, 2 or 4 children.
+const IN_STEP: usize = 12;
+/// The pairs of them that are looked at to tell whether labels run in order.
+const SAMPLE: usize = 16;
 /// The reports whose nodes are fetched together.
 const STRIDE: usize = 512;
 
@@ -100,7 +104,7 @@ impl<'a> Tree<'a> {
     /// The slot that holds a node's parent, or else the one that says it is described.
     #[inline(always)]
     pub fn slot(label: u32, of_parent: bool) -> usize {
-        (label as usize).saturating_mul(3).saturating_add(usize::from(!of_parent))
+        usize::try_from(u64::from(label) * 3 + u64::from(!of_parent)).unwrap_or(usize::MAX)
     }
 
     /// What the slot of a described node holds.
@@ -111,10 +115,12 @@ impl<'a> Tree<'a> {
 
     /// Brings nodes into the cache. Fetching many in a loop of its own lets the waits overlap.
     #[inline(always)]
-    pub fn warm(&self, labels: impl Iterator<Item = u32>) {
-        if self.nodes.len() > CACHED_NODES {
-            let nodes = labels.filter_map(|label| self.nodes.get(label as usize));
-            std::hint::black_box(nodes.fold(0, |seen, node| seen ^ node.parent ^ node.need));
+    pub fn warm<T: Copy>(&self, items: &[T], label: impl Fn(T) -> u32) {
+        // The processor sees for itself what is coming if the labels run in order.
+        let steps = items.iter().zip(items.get(IN_STEP..).unwrap_or_default()).take(SAMPLE);
+        let mut jumps = steps.map(|(&item, &later)| label(item).abs_diff(label(later)) as usize);
+        if self.nodes.len() > CACHED_NODES && jumps.any(|jump| jump > CACHED_NODES) {
+            fetch(self.nodes, items.iter().map(|&item| label(item)));
         }
     }
 
@@ -161,7 +167,7 @@ impl<'a> Tree<'a> {
     #[inline(always)]
     fn report_some(&mut self, mut lists: Lists, round: u32) -> Lists {
         let end = lists.reported + STRIDE;
-        self.warm(self.reports[lists.reported..end.min(lists.known)].iter().copied());
+        self.warm(&self.reports[lists.reported..end.min(lists.known)], |parent| parent);
         while lists.reported < end.min(lists.known) {
             let node = &mut self.nodes[self.reports[lists.reported] as usize];
             lists.reported += 1;
@@ -201,4 +207,11 @@ impl<'a> Tree<'a> {
         order.reverse();
         StonePlan { parents, needs, order }
     }
+}
+
+/// The fewer instructions there are between two loads, the more of them wait at once.
+#[inline(never)]
+fn fetch(nodes: &[Node], labels: impl Iterator<Item = u32>) {
+    let nodes = labels.filter_map(|label| nodes.get(label as usize));
+    std::hint::black_box(nodes.fold(0, |seen, node| seen ^ node.waiting));
 }
