@@ -33,17 +33,33 @@ pub fn solve(rig: &Rig) -> Result<()> {
         let input = rig.input(recipe)?;
         beside_contest(rig, work, recipe, &input, least)?;
     }
-    for (work, recipe, _) in &INPUTS[..2] {
-        let input = rig.input(recipe)?;
+    // These two are so fast that the kernel's copying is half of their time.
+    for (work, recipe, least) in &INPUTS[..2] {
+        let (puzzle, input, on_disk) =
+            (puzzle_of(recipe), rig.input(recipe)?, rig.disk.path().join(recipe));
+        run(Command::new("cp").arg(&input).arg(&on_disk))?;
+        rustix::fs::sync();
+        let times = in_turn(
+            ROUNDS,
+            || solve_file(&on_disk),
+            || run_silently(&mut rig.contest(puzzle, &on_disk)?),
+        )?;
+        print_times(
+            &format!("{work}, from the disk's cache"),
+            times,
+            "`contest.c`",
+            Target::Faster(*least),
+        );
+
         let stored = |command: &mut Command| {
-            run(command.stdout(File::create(rig.spool(&rig.memory)?.join("answers"))?))
+            run(command.stdout(File::create(rig.memory.path().join("answers"))?))
         };
         let times = in_turn(
             ROUNDS,
             || stored(dropsolve("solve").arg(&input)),
-            || stored(&mut rig.contest(puzzle_of(recipe), &input)?),
+            || stored(&mut rig.contest(puzzle, &input)?),
         )?;
-        print_times(&format!("{work}, into a file"), times, "`contest.c`", Target::None);
+        print_times(&format!("{work}, into a file"), times, "`contest.c`", Target::Faster(*least));
     }
     let (rows, respelt) =
         (fs::read_to_string(rig.input(BOWLS)?)?, rig.memory.path().join("respelt"));

@@ -19,12 +19,13 @@ const SECTIONS: [(&str, Section); 10] = [
     ("latency", latency::rename_to_result),
     ("idle", latency::idle),
     ("backlog", backlog::small_files),
-    ("soak", backlog::soak),
     ("solve", large::solve),
     ("interfaces", large::interfaces),
     ("scaling", large::scaling),
     ("memory", large::memory),
     ("commands", commands::all),
+    // Last, because a million small files fragment the memory that large inputs are read from.
+    ("soak", backlog::soak),
 ];
 
 fn main() -> anyhow::Result<()> {
