@@ -23,7 +23,7 @@ impl Retirer {
         retire::recover(&spool.inbox, config).doing("put back the inputs in .retiring")
     }
 
-    /// Decides the fate of deliveries that have been through [`Publisher::publish`].
+    /// Decides the fate of deliveries that have been through [`super::Publisher::publish`].
     pub fn retire(&mut self, spool: &Spool, config: &Config, batch: &mut [&mut Delivery]) {
         failpoint::reach("published");
         // Results in an outbox that has just been taken away are no reason to let inputs go.
