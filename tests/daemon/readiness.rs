@@ -15,6 +15,7 @@ fn a_writer_is_waited_for_however_long_it_takes() {
     home.rename("moved.in", "inbox/moved.in");
     let names = ["early", "late", "moved"];
     names.iter().for_each(|name| home.wait_for_state(&format!("{name}.in"), "open"));
+    home.wait_for_log("still open for writing");
     home.wait_for_scans();
     assert_eq!(home.results(), [""; 0]);
     for (name, mut file) in names.into_iter().zip([early, late, moved]) {

@@ -11,6 +11,8 @@ use crate::spool::{Receipt, Sighting};
 /// A lease can be refused just after a close, and not every close sends an event.
 const FIRST_OPEN_PAUSE: Duration = Duration::from_millis(2);
 const LONGEST_OPEN_PAUSE: Duration = Duration::from_secs(1);
+/// A writer that is gone within these tries, a quarter of a second, is not worth a log line.
+const QUIET_OPEN_TRIES: u32 = 8;
 const FIRST_FAULT_PAUSE: Duration = Duration::from_millis(100);
 
 pub struct Entry {
@@ -170,6 +172,7 @@ impl Entry {
         }
         let is_old = match (&self.reported, &self.wait) {
             (_, Wait::Settling | Wait::Kept) | (Some(Wait::CutShort(_)), Wait::CutShort(_)) => true,
+            (_, Wait::Open) if self.tries < QUIET_OPEN_TRIES => true,
             (reported, wait) => reported.as_ref() == Some(wait),
         };
         (!is_old).then(|| self.reported.insert(self.wait.clone()).clone())
