@@ -50,10 +50,19 @@ impl Survey {
 
     /// Adds the next part of the line.
     pub fn feed(&mut self, text: &[u8]) {
-        // In `Case #1: …` the `#` numbers the label, and a case may follow.
-        let numbered = memchr::memchr(syntax::COMMENT, text).map(|at| &text[at + 1..]);
-        let numbered = numbered.filter(|rest| rest.first().is_some_and(u8::is_ascii_digit));
-        for token in syntax::tokens(text).chain(syntax::tokens(numbered.unwrap_or_default())) {
+        self.feed_tokens(text);
+        // In `Case #1: …` the `#` numbers the label, and a case may follow. Its words count for
+        // nothing, or a comment could make a title of a line of data.
+        let comment = memchr::memchr(syntax::COMMENT, text).map(|at| &text[at + 1..]);
+        if let Some(numbered @ [b'0'..=b'9', ..]) = comment {
+            let mut rest = Self { width: self.width, ..Self::default() };
+            rest.feed_tokens(numbered);
+            self.has_long_run |= rest.has_long_run;
+        }
+    }
+
+    fn feed_tokens(&mut self, text: &[u8]) {
+        for token in syntax::tokens(text) {
             if self.has_long_run {
                 return;
             }
@@ -198,6 +207,7 @@ mod tests {
             "1.11001E+17",
             "-----",
             "0,b0",
+            "2 #2 rows follow",
             "Case #1: 00111001101100000000",
             "0 0 1 1 1 О О 1 1 О 1 1 О О О О О О О О",
             "bvvbbbvbbvvbbvvv",
