@@ -30,10 +30,13 @@ fn decode(bytes: &[u8]) -> String {
 }
 
 fn data_lines(text: &str) -> Lines {
-    let is_separator = |c: char| c.is_whitespace() || ",;\"'\u{feff}\x1a".contains(c);
+    let is_separator = |c: char| c.is_whitespace() || ",;\"'\u{feff}".contains(c);
     let tokens = |line: &str| -> Vec<String> {
-        let data = line.split('#').next().unwrap_or_default();
-        data.split(is_separator).filter(|token| !token.is_empty()).map(str::to_lowercase).collect()
+        let data = line.split('#').next().unwrap_or_default().replace('\x1a', " \x1a");
+        data.split(is_separator)
+            .filter(|token| !["", "\x1a"].contains(token))
+            .map(str::to_lowercase)
+            .collect()
     };
     let mut lines: Lines =
         text.split(['\r', '\n']).map(tokens).filter(|line| !line.is_empty()).collect();
