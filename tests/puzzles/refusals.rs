@@ -85,6 +85,13 @@ fn files_of_only_zeros_and_ones_are_told_apart() {
 }
 
 #[test]
+fn a_long_line_is_clipped_alike_with_and_without_fast_paths() {
+    let text = format!("1\n9\n1 4 2{}3\n2 0\n{}", " ".repeat(100), "3 0\n".repeat(50));
+    let general = solve_with(text.as_bytes(), &Options { vectors: None, ..Options::default() });
+    assert_eq!(solve(&text).unwrap_err(), general.unwrap_err());
+}
+
+#[test]
 fn a_ctrl_z_hides_no_row_in_a_title() {
     assert_eq!(solve(format!("Title \x1a {ROW}{ROW}")).unwrap_err().line(), Some(1));
 }

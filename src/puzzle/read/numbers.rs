@@ -120,7 +120,12 @@ impl<'r, 'a> Numbers<'r, 'a> {
     pub fn previous_line(&mut self) -> Spot {
         let end = self.reader.mark();
         let is_in_view = match self.next.checked_sub(2) {
-            Some(index) => self.seek(index),
+            Some(index) => {
+                let is_in_view = self.seek(index);
+                // Stand after the token, as `before` does, so that the line is clipped alike.
+                self.reader.buffer.advance(self.reader.token().len());
+                is_in_view
+            }
             None => self.reader.rewind(self.before),
         };
         let gone = Spot { line: self.before.line, excerpt: None };
