@@ -51,7 +51,7 @@ struct Tally {
 impl Check {
     pub fn run(self, config: Option<PathBuf>) -> anyhow::Result<Exit> {
         let config = named_config(config)?;
-        let reading = config.reading(self.reading.puzzle, self.reading.width);
+        let reading = self.reading.over(&config);
         let extras = Extras { write: self.write, strict: self.strict };
         let tests = check::find(&self.paths)?;
         let findings = in_parallel(&tests, config.workers(), |test| test.run(&reading, extras));

@@ -152,9 +152,8 @@ struct ReadingFlags {
 }
 
 impl ReadingFlags {
-    /// How to read, for a command that looks for no settings file of its own accord.
-    fn resolve(&self, file: Option<PathBuf>) -> anyhow::Result<Reading> {
-        Ok(named_config(file)?.reading(self.puzzle, self.width))
+    fn over(&self, config: &Config) -> Reading {
+        config.reading(self.puzzle, self.width)
     }
 }
 

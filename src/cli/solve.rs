@@ -10,7 +10,7 @@ use anyhow::Context;
 use clap::Args;
 
 use super::write_behind::WriteBehind;
-use super::{Exit, ReadingFlags, is_closed_pipe, terminal};
+use super::{Exit, ReadingFlags, is_closed_pipe, named_config, terminal};
 use crate::pipeline::{self, Reading, Verdict};
 use crate::puzzle::Refusal;
 use crate::report::{Diagnostic, Explanation, Json, Plain, Report, Section, write_page};
@@ -46,14 +46,11 @@ pub struct Solve {
 
 impl Solve {
     pub fn run(self, config: Option<PathBuf>) -> anyhow::Result<Exit> {
-        let reading = self.reading.resolve(config)?;
+        let reading = self.reading.over(&named_config(config)?);
         let mut stdout = terminal::raw_stdout()?;
         // A device, such as a terminal, gains nothing from a second thread.
-        let is_large =
-            |file: &PathBuf| open(file).is_ok_and(|(_, length)| length >= Some(LARGE_FILE));
-        if !self.files.first().filter(|file| *file == "-" || file.is_file()).is_some_and(is_large)
-            || stdout.metadata()?.file_type().is_char_device()
-        {
+        let is_device = stdout.metadata()?.file_type().is_char_device();
+        if is_device || !self.files.first().is_some_and(|file| is_large(file)) {
             return self.solve_all(&reading, &mut stdout);
         }
         let mut behind = WriteBehind::new(stdout)?;
@@ -97,6 +94,12 @@ impl Solve {
         }
         Ok(exit)
     }
+}
+
+/// A named pipe is not opened just to look, since its writer would notice.
+fn is_large(path: &Path) -> bool {
+    (path == "-" || path.is_file())
+        && open(path).is_ok_and(|(_, length)| length >= Some(LARGE_FILE))
 }
 
 /// The input, and its length if it is a regular file.

@@ -99,11 +99,7 @@ impl EventLoop {
         })
     }
 
-    pub fn run(
-        mut self,
-        signals: &Receiver<i32>,
-        on_ready: impl FnOnce(),
-    ) -> anyhow::Result<Status> {
+    pub fn run(mut self, signals: &Receiver<i32>, on_ready: impl FnOnce()) -> Status {
         let mut on_ready = Some(on_ready);
         loop {
             let event = self.next_event(signals);
@@ -131,7 +127,7 @@ impl EventLoop {
             }
             self.start_what_is_due(now);
         }
-        Ok(self.stop(signals))
+        self.stop(signals)
     }
 
     fn next_event(&self, signals: &Receiver<i32>) -> Event {

@@ -76,7 +76,8 @@ pub fn run(
     let spool = Spool::open(&config)?;
     let logging = Logging::start(&config, &spool, progress.clone())?;
     let context = Context::new(&source, config, spool);
-    EventLoop::new(source, context, mode, logging, progress, most_jobs)?.run(&signals, on_ready)
+    let event_loop = EventLoop::new(source, context, mode, logging, progress, most_jobs)?;
+    Ok(event_loop.run(&signals, on_ready))
 }
 
 /// Raises the limit on open files if it can, and returns how many jobs fit under it.
