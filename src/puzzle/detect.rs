@@ -5,8 +5,8 @@
 
 use clap::ValueEnum;
 
-use super::read::{Lead, Reader, syntax};
 use super::{Error, Options, Puzzle, Refusal, Width};
+use crate::text::{Lead, Reader, syntax};
 
 /// How well the start of a file fits a puzzle. The strongest claim wins.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]

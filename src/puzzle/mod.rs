@@ -5,29 +5,28 @@
 
 mod answer;
 mod bowls;
-mod detect;
+pub(crate) mod detect;
 mod flip;
 mod generate;
 mod judge;
 mod options;
 mod plan;
-mod read;
 mod refusal;
 mod series;
 mod stone;
 
 use std::io::{self, Read, Write};
 
+pub use crate::text::Tokens;
 pub use answer::{Answer, Sink};
 pub use generate::{Difficulty, Recipe, Shape};
 pub use options::{Options, Width};
 pub use plan::{FlipPlan, Plan, StonePlan, StoneStep, Surface};
-pub use read::Tokens;
 pub use refusal::{Error, Excerpt, Refusal, Spot};
 
+use crate::text::{Lead, Reader};
 use answer::Answers;
 use detect::{Claim, Opening};
-use read::{Lead, Reader};
 
 /// A puzzle that a file can hold. Adding a variant and its arm in `rules` registers a new one.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, clap::ValueEnum)]

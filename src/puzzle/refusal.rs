@@ -62,11 +62,11 @@ impl Refusal {
         Self { cause, help, spot: None, puzzle: None, case: None, cut_short: false }
     }
 
-    pub(super) fn at(self, spot: Spot) -> Self {
+    pub(crate) fn at(self, spot: Spot) -> Self {
         Self { spot: Some(spot), ..self }
     }
 
-    pub(super) fn cut_short_if(self, cut_short: bool) -> Self {
+    pub(crate) fn cut_short_if(self, cut_short: bool) -> Self {
         Self { cut_short, ..self }
     }
 

@@ -3,9 +3,9 @@
 use fearless_simd::{Level, dispatch};
 
 use super::answer::Answers;
-use super::read::{Alphabet, Bits, Lead, Reader, Stencil};
 use super::{Answer, Error, Plan, Refusal};
 use crate::text::counted;
+use crate::text::{Alphabet, Bits, Lead, Reader, Stencil};
 
 /// A puzzle whose cases are cells with two states.
 pub trait CellPuzzle {

@@ -1,9 +1,9 @@
 //! The top of a file of bowls, where a short line may be a count or a piece of one wrapped row.
 
 use super::{Bowls, NUMBER_DIGITS, length_help, wrong_length};
-use crate::puzzle::read::{Alphabet, Bits, Lead, Reader};
 use crate::puzzle::{Error, Refusal, Spot, Width};
 use crate::text::counted;
+use crate::text::{Alphabet, Bits, Lead, Reader};
 
 /// Whether a number is written as a count would be.
 pub fn could_be_count(lead: &Lead) -> bool {

@@ -6,10 +6,10 @@ mod row;
 
 use super::answer::Answers;
 use super::detect::{Claim, Opening};
-use super::read::{Alphabet, Bits, Lead, Reader, syntax};
 use super::series::{self, CellPuzzle};
 use super::{Answer, Error, FlipPlan, Options, Plan, Refusal, Rules, Surface, Width, judge};
 use crate::text::counted;
+use crate::text::{Alphabet, Bits, Lead, Reader, syntax};
 
 pub const RULES: Rules = Rules {
     name: "bowls",

@@ -9,7 +9,7 @@
 //! stride of three, which takes five shifts for 64 bowls.
 
 use crate::puzzle::Answer;
-use crate::puzzle::read::{low_bits, set_bits};
+use crate::text::{low_bits, set_bits};
 
 /// The answer for a row of `length` bowls, 64 to a word.
 #[inline(always)]

@@ -5,10 +5,10 @@ mod generate;
 
 use super::answer::Answers;
 use super::detect::{Claim, Opening};
-use super::read::{Alphabet, Bits, Lead, Reader, set_bits};
 use super::series::{self, CellPuzzle};
 use super::{Answer, Error, FlipPlan, Options, Plan, Refusal, Rules, Surface, judge};
 use crate::text::counted;
+use crate::text::{Alphabet, Bits, Lead, Reader, set_bits};
 use board::{PIECES, SIDE};
 
 pub const RULES: Rules = Rules {

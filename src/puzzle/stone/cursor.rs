@@ -7,7 +7,7 @@
 use std::hint::select_unpredictable as choose;
 
 use super::tree::Tree;
-use crate::puzzle::read::Number;
+use crate::text::Number;
 
 /// A place among the records of one tree.
 #[derive(Clone, Copy, Default)]

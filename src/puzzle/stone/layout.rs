@@ -5,9 +5,9 @@
 //! records may wrap or share a line. But if a refusal follows soon, it is blamed on the suspect.
 
 use super::cursor::Cursor;
-use crate::puzzle::read::{Number, Numbers};
 use crate::puzzle::{Error, Refusal};
 use crate::text::counted;
+use crate::text::{Number, Numbers};
 
 /// A shifted record breaks a rule within this many more, so a later refusal has another cause.
 const REACH: u64 = 4;

@@ -2,9 +2,9 @@
 
 use super::cursor::Cursor;
 use super::tree::{ROOT, Tree};
-use crate::puzzle::read::{Number, Numbers, Reader};
 use crate::puzzle::{Error, Refusal, Spot};
 use crate::text::counted;
+use crate::text::{Number, Numbers, Reader};
 
 /// A check that failed. Most are about the last number read.
 pub enum Mistake {

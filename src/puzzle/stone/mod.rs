@@ -9,8 +9,8 @@ mod slab;
 mod tree;
 
 use super::detect::{Claim, Opening};
-use super::read::Alphabet;
 use super::{Error, Options, Rules, Width, judge};
+use crate::text::Alphabet;
 
 pub const RULES: Rules = Rules {
     name: "stone",

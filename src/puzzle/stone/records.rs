@@ -7,8 +7,8 @@ use super::mistakes::Mistake;
 use super::slab::Slab;
 use super::tree::Tree;
 use crate::puzzle::answer::Answers;
-use crate::puzzle::read::{Lead, Number, Numbers, Reader};
 use crate::puzzle::{Answer, Error, Options, Plan};
+use crate::text::{Lead, Number, Numbers, Reader};
 
 /// Up to this many nodes are made room for on the file's word alone.
 const TRUSTED_SIZE: u32 = 1 << 14;
