@@ -2,11 +2,11 @@
 //!
 //! `docs/architecture.md` has the code map and the invariants.
 
-mod check;
 pub mod cli;
 mod config;
 mod daemon;
 mod failpoint;
+mod grade;
 mod os;
 pub mod pipeline;
 pub mod puzzle;

@@ -10,7 +10,7 @@ use clap::Args;
 
 use super::terminal::{self, BAD, GOOD};
 use super::{Exit, ReadingFlags, named_config};
-use crate::check::{self, Extras, Finding, Test};
+use crate::grade::check::{self, Extras, Finding, Test};
 use crate::report::Diagnostic;
 use crate::text::{counted, shown};
 

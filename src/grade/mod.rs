@@ -1,0 +1,3 @@
+//! Grading: pairing tests with their answers, and comparing outputs.
+
+pub mod check;
