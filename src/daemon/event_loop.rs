@@ -12,7 +12,7 @@ use tracing::{error, info, warn};
 
 use super::committer::Committer;
 use super::journal::Journal;
-use super::logging::Logging;
+use super::log::Log;
 use super::scanner::{Scan, Scanner};
 use super::scheduler::{Hint, Job, Outcome, Scheduler, Wait};
 use super::status::{Reporter, Status};
@@ -58,7 +58,7 @@ pub struct EventLoop {
     heartbeat: Duration,
     progress: ProgressBar,
     /// Last, so that it is dropped after everything that may still log.
-    logging: Logging,
+    logging: Log,
 }
 
 impl EventLoop {
@@ -66,7 +66,7 @@ impl EventLoop {
         source: Source,
         context: Arc<Context>,
         mode: Mode,
-        logging: Logging,
+        logging: Log,
         progress: ProgressBar,
         most_jobs: usize,
     ) -> anyhow::Result<Self> {

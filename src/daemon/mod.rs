@@ -9,18 +9,16 @@
 mod committer;
 mod event_loop;
 mod journal;
-mod log_writer;
-mod logging;
+mod log;
 mod scanner;
 mod scheduler;
-mod screen;
 pub mod status;
+mod threads;
 mod watch;
 mod worker;
 
-use std::panic::{AssertUnwindSafe, catch_unwind};
+use std::io;
 use std::sync::Arc;
-use std::{io, thread};
 
 use crossbeam_channel::{Receiver, bounded};
 use indicatif::ProgressBar;
@@ -32,8 +30,9 @@ use crate::config::{Config, Source};
 use crate::pipeline::Reading;
 use crate::spool::Spool;
 use event_loop::EventLoop;
-use logging::Logging;
+use log::Log;
 use status::Status;
+use threads::spawn;
 
 /// Enough for a batch to share its syncs well, and for the workers to fill the next meanwhile.
 const MOST_JOBS: u64 = 2048;
@@ -74,7 +73,7 @@ pub fn run(
     let signals = forward_signals()?;
     let config = source.load()?;
     let spool = Spool::open(&config)?;
-    let logging = Logging::start(&config, &spool, progress.clone())?;
+    let logging = Log::start(&config, &spool, progress.clone())?;
     let context = Context::new(&source, config, spool);
     let event_loop = EventLoop::new(source, context, mode, logging, progress, most_jobs)?;
     Ok(event_loop.run(&signals, on_ready))
@@ -103,11 +102,4 @@ fn forward_signals() -> io::Result<Receiver<i32>> {
         let _ = signals.forever().try_for_each(|signal| sender.send(signal));
     })?;
     Ok(receiver)
-}
-
-/// Starts a thread whose panic ends the process. A restart mends that; a missing thread would
-/// leave the daemon alive and idle.
-fn spawn(name: &str, work: impl FnOnce() + Send + 'static) -> io::Result<thread::JoinHandle<()>> {
-    let guarded = || catch_unwind(AssertUnwindSafe(work)).unwrap_or_else(|_| std::process::abort());
-    thread::Builder::new().name(name.into()).spawn(guarded)
 }

@@ -10,7 +10,7 @@ use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
 use super::scheduler::{Wait, Waiting};
-use super::spawn;
+use crate::daemon::threads::spawn;
 use crate::spool::{Root, StatusFile};
 
 /// The most files that each list names.

@@ -12,7 +12,7 @@ use tracing::{Level, Metadata};
 use tracing_subscriber::fmt::MakeWriter;
 
 use super::screen::Screen;
-use super::spawn;
+use crate::daemon::threads::spawn;
 use crate::spool::LogFile;
 
 const CAPACITY: usize = 4096;

@@ -12,7 +12,7 @@ use crossbeam_channel::{Sender, bounded};
 use indicatif::ProgressBar;
 use tracing::Level;
 
-use super::spawn;
+use crate::daemon::threads::spawn;
 
 const CAPACITY: usize = 64;
 /// A reader who takes nothing for this long has stopped, and is not merely slow.

@@ -1,5 +1,8 @@
 //! Sets up tracing. The level and the format can change while the daemon runs.
 
+mod screen;
+mod writer;
+
 use std::io;
 use std::sync::{Arc, PoisonError, RwLock};
 
@@ -9,17 +12,17 @@ use tracing_subscriber::filter::dynamic_filter_fn;
 use tracing_subscriber::layer::SubscriberExt;
 use tracing_subscriber::{Layer, fmt};
 
-use super::log_writer::LogWriter;
 use crate::config::{Config, LogFormat};
 use crate::spool::{LogFile, Spool};
+use writer::LogWriter;
 
 /// Writes out the last lines when it is dropped.
-pub struct Logging {
+pub struct Log {
     choice: Arc<RwLock<(Level, LogFormat)>>,
     writer: LogWriter,
 }
 
-impl Logging {
+impl Log {
     pub fn start(config: &Config, spool: &Spool, progress: ProgressBar) -> io::Result<Self> {
         let choice = Arc::new(RwLock::new((config.log.level, config.log.format)));
         let writer = LogWriter::start(log_file(config, spool), progress)?;
@@ -54,7 +57,7 @@ impl Logging {
     }
 }
 
-impl Drop for Logging {
+impl Drop for Log {
     fn drop(&mut self) {
         self.flush();
     }
