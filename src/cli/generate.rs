@@ -83,7 +83,7 @@ impl Generate {
             difficulty,
         };
         let mut out = BufWriter::with_capacity(1 << 16, terminal::raw_stdout()?);
-        self.puzzle.generate(&recipe, &mut out)?;
+        self.puzzle.testing().generate(&recipe, &mut out)?;
         out.flush()?;
         Ok(Exit::Success)
     }

@@ -134,7 +134,13 @@ impl Test {
             Ok(summary) => summary,
             Err(refusal) => return Ok(Finding::Refused(refusal)),
         };
-        match extras.strict.then(|| summary.puzzle.hold_to_judge(open(&self.input)?)) {
+        match extras.strict.then(|| {
+            summary
+                .puzzle
+                .testing()
+                .hold_to_judge(open(&self.input)?)
+                .map_err(|error| error.in_puzzle(summary.puzzle))
+        }) {
             Some(Err(Error::Refused(refusal))) => Ok(Finding::Refused(refusal)),
             Some(Err(Error::Io(error))) => Err(error),
             _ if !comparisons.is_empty() => Ok(Finding::Compared(

@@ -2,7 +2,7 @@
 
 use std::io::Read;
 
-use super::{Error, Excerpt, Refusal, Rules, Spot};
+use super::{Error, Excerpt, Refusal, Spot};
 use crate::text::printable;
 
 /// Far more than the judge's largest file, which is ten trees of 199 nodes.
@@ -34,7 +34,10 @@ impl Line<'_> {
     }
 }
 
-pub(super) fn hold(rules: &Rules, file: impl Read) -> Result<(), Error> {
+pub(super) fn hold(
+    promises: fn(&[Line]) -> Result<(), Error>,
+    file: impl Read,
+) -> Result<(), Error> {
     let mut bytes = Vec::new();
     if file.take(MOST_BYTES).read_to_end(&mut bytes)? as u64 == MOST_BYTES {
         return Err(broken("a far smaller file").into());
@@ -53,7 +56,7 @@ pub(super) fn hold(rules: &Rules, file: impl Read) -> Result<(), Error> {
         line.require(tokens.all(|token| !token.is_empty()), "single spaces, only between tokens")?;
         lines.push(line);
     }
-    (rules.judge)(&lines)
+    promises(&lines)
 }
 
 fn broken(rule: &str) -> Refusal {

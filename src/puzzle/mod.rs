@@ -14,8 +14,9 @@ mod plan;
 mod refusal;
 mod series;
 mod stone;
+mod testing;
 
-use std::io::{self, Read, Write};
+use std::io::Read;
 
 pub use crate::text::Tokens;
 pub use answer::{Answer, Sink};
@@ -25,6 +26,8 @@ pub use plan::{FlipPlan, Plan, StonePlan, StoneStep, Surface};
 pub use refusal::{Error, Excerpt, Refusal, Spot};
 
 use crate::text::{Lead, Reader};
+pub use testing::Testing;
+
 use answer::Answers;
 use detect::{Claim, Opening};
 
@@ -68,14 +71,9 @@ impl Puzzle {
         self.rules().answer_noun
     }
 
-    /// Writes an input file. The same recipe gives the same bytes on every machine.
-    pub fn generate(self, recipe: &Recipe, out: &mut dyn Write) -> io::Result<()> {
-        (self.rules().generate)(recipe, &mut generate::Dice::new(recipe.seed), out)
-    }
-
-    /// Holds a file that [`solve`] accepts to the judge's own limits and exact layout.
-    pub fn hold_to_judge(self, file: impl Read) -> Result<(), Error> {
-        judge::hold(self.rules(), file).map_err(|error| error.in_puzzle(self))
+    /// How its tests are made and validated.
+    pub fn testing(self) -> &'static Testing {
+        self.rules().testing
     }
 }
 
@@ -124,7 +122,5 @@ struct Rules {
     claim: fn(&Opening, &Options) -> Claim,
     /// Reads and answers every case.
     solve: fn(&mut Reader, Option<Lead>, &Options, &mut Answers) -> Result<(), Error>,
-    /// Checks the lines of a valid file against the judge's promises.
-    judge: fn(&[judge::Line]) -> Result<(), Error>,
-    generate: fn(&Recipe, &mut generate::Dice, &mut dyn Write) -> io::Result<()>,
+    testing: &'static Testing,
 }

@@ -16,7 +16,7 @@ pub enum Error {
 }
 
 impl Error {
-    pub(super) fn in_puzzle(self, puzzle: Puzzle) -> Self {
+    pub(crate) fn in_puzzle(self, puzzle: Puzzle) -> Self {
         self.amended(|refusal| refusal.puzzle = Some(puzzle))
     }
 

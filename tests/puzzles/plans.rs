@@ -44,7 +44,7 @@ fn generated(puzzle: Puzzle, cases: u64, shape: Shape) -> String {
         difficulty: Difficulty::Any,
     };
     let mut text = Vec::new();
-    puzzle.generate(&recipe, &mut text).unwrap();
+    puzzle.testing().generate(&recipe, &mut text).unwrap();
     String::from_utf8(text).unwrap()
 }
 

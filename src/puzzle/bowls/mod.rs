@@ -3,11 +3,12 @@
 mod first_row;
 mod generate;
 mod row;
+mod testing;
 
 use super::answer::Answers;
 use super::detect::{Claim, Opening};
 use super::series::{self, CellPuzzle};
-use super::{Answer, Error, FlipPlan, Options, Plan, Refusal, Rules, Surface, Width, judge};
+use super::{Answer, Error, FlipPlan, Options, Plan, Refusal, Rules, Surface, Width};
 use crate::text::counted;
 use crate::text::{Alphabet, Bits, Lead, Reader, syntax};
 
@@ -19,8 +20,7 @@ pub const RULES: Rules = Rules {
     looks_like: "one row a line, of 20 digits 0 or 1 (bowls.width sets another length)",
     claim,
     solve,
-    judge,
-    generate: generate::rows,
+    testing: &testing::TESTING,
 };
 
 const SURFACE: Surface = Surface {
@@ -177,18 +177,4 @@ fn stray(reader: &Reader, column: u64) -> Refusal {
             "write 0 for an upright bowl and 1 for one that is upside down",
         )
     }
-}
-
-fn judge(lines: &[judge::Line]) -> Result<(), Error> {
-    lines.iter().enumerate().try_for_each(|(index, line)| {
-        let bowls = line.numbers().unwrap_or_default();
-        let word = bowls.iter().rev().fold(0, |word, &bowl| word << 1 | u64::from(bowl));
-        line.require(index == 0, "one row")?;
-        let is_row = bowls.len() == Width::JUDGE && bowls.iter().all(|&bowl| bowl <= 1);
-        line.require(is_row, "one line of 20 bowls, with spaces between them")?;
-        line.require(
-            row::fewest_flips(&[word], Width::JUDGE) != Answer::IMPOSSIBLE,
-            "a solvable row",
-        )
-    })
 }

@@ -2,11 +2,12 @@
 
 mod board;
 mod generate;
+mod testing;
 
 use super::answer::Answers;
 use super::detect::{Claim, Opening};
 use super::series::{self, CellPuzzle};
-use super::{Answer, Error, FlipPlan, Options, Plan, Refusal, Rules, Surface, judge};
+use super::{Answer, Error, FlipPlan, Options, Plan, Refusal, Rules, Surface};
 use crate::text::counted;
 use crate::text::{Alphabet, Bits, Lead, Reader, set_bits};
 use board::{PIECES, SIDE};
@@ -19,8 +20,7 @@ pub const RULES: Rules = Rules {
     looks_like: "boards of four lines such as `bwwb`",
     claim,
     solve,
-    judge,
-    generate: generate::boards,
+    testing: &testing::TESTING,
 };
 
 const SURFACE: Surface = Surface {
@@ -141,12 +141,4 @@ fn stray(reader: &Reader) -> Refusal {
         "write b for black and w for white"
     };
     reader.refuse_stray("is not a piece: a piece is b or w", fix)
-}
-
-fn judge(lines: &[judge::Line]) -> Result<(), Error> {
-    lines.iter().enumerate().try_for_each(|(index, line)| {
-        let is_row = line.text.len() == SIDE && line.text.iter().all(|byte| b"bw".contains(byte));
-        line.require(is_row, "lines of four small letters b and w")?;
-        line.require(index < SIDE, "one board")
-    })
 }

@@ -2,8 +2,9 @@
 
 use std::io::{self, Write};
 
-use super::JUDGE_MOST_NODES;
 use crate::puzzle::generate::{Dice, Difficulty, Recipe, Shape};
+
+pub const JUDGE_MOST_NODES: u32 = 199;
 
 /// Writes the number of trees, then each tree with its records in label order.
 pub fn trees(recipe: &Recipe, dice: &mut Dice, out: &mut dyn Write) -> io::Result<()> {

@@ -6,10 +6,11 @@ mod layout;
 mod mistakes;
 mod records;
 mod slab;
+mod testing;
 mod tree;
 
 use super::detect::{Claim, Opening};
-use super::{Error, Options, Rules, Width, judge};
+use super::{Error, Options, Rules, Width};
 use crate::text::Alphabet;
 
 pub const RULES: Rules = Rules {
@@ -20,12 +21,8 @@ pub const RULES: Rules = Rules {
     looks_like: "the number of trees; for each, its number of nodes, then lines `label count child…`",
     claim,
     solve: records::solve,
-    judge,
-    generate: generate::trees,
+    testing: &testing::TESTING,
 };
-
-const JUDGE_MOST_TREES: u32 = 10;
-const JUDGE_MOST_NODES: u32 = 199;
 
 /// Any tree of two nodes or more has digits besides 0 and 1.
 fn claim(opening: &Opening, options: &Options) -> Claim {
@@ -82,27 +79,4 @@ fn starts_with_lone_roots(opening: &Opening, width: Width) -> bool {
             1 => has_judge_layout && (are_all_lone_roots || width != Width::Any),
             _ => has_judge_layout || are_all_lone_roots,
         }
-}
-
-fn judge(lines: &[judge::Line]) -> Result<(), Error> {
-    let (mut size, mut label) = (0, 0);
-    for (index, line) in lines.iter().enumerate() {
-        let numbers = line.numbers();
-        line.require(numbers.is_some(), "only numbers, with no leading zeros")?;
-        match numbers.unwrap_or_default()[..] {
-            [trees] if index == 0 => line.require(trees <= JUDGE_MOST_TREES, "at most 10 trees")?,
-            [nodes] if label == size => {
-                line.require(nodes <= JUDGE_MOST_NODES, "fewer than 200 nodes in a tree")?;
-                (size, label) = (nodes, 0);
-            }
-            [node, count, ref children @ ..]
-                if label < size && children.len() == count as usize =>
-            {
-                label += 1;
-                line.require(node == label, "records in label order")?;
-            }
-            _ => line.require(false, "each count and each record on a line of its own")?,
-        }
-    }
-    Ok(())
 }
