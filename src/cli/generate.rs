@@ -96,3 +96,21 @@ fn size(text: &str) -> Result<RangeInclusive<u32>, &'static str> {
         _ => Err("a size is a number such as 150 or a range such as 100-199, from 1 up"),
     }
 }
+
+impl clap::ValueEnum for Shape {
+    fn value_variants<'a>() -> &'a [Self] {
+        &[Self::Random, Self::Chain, Self::Star, Self::Binary]
+    }
+
+    fn to_possible_value(&self) -> Option<clap::builder::PossibleValue> {
+        let (name, help) = match self {
+            Self::Random => {
+                ("random", "Each node hangs from a random earlier one, and the labels are shuffled")
+            }
+            Self::Chain => ("chain", "Each node has one child"),
+            Self::Star => ("star", "Every node hangs from the root"),
+            Self::Binary => ("binary", "A complete binary tree"),
+        };
+        Some(clap::builder::PossibleValue::new(name).help(help))
+    }
+}

@@ -140,6 +140,16 @@ impl Cli {
     }
 }
 
+impl clap::ValueEnum for Puzzle {
+    fn value_variants<'a>() -> &'a [Self] {
+        &Self::ALL
+    }
+
+    fn to_possible_value(&self) -> Option<clap::builder::PossibleValue> {
+        Some(clap::builder::PossibleValue::new(self.name()).help(self.title()))
+    }
+}
+
 /// The flags of every command that reads puzzles.
 #[derive(Args, Default, PartialEq)]
 struct ReadingFlags {

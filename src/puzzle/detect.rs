@@ -3,8 +3,6 @@
 //! Detection only picks a reader. That reader then checks every byte, so a wrong pick gives a
 //! refusal and not a wrong answer.
 
-use clap::ValueEnum;
-
 use super::{Error, Options, Puzzle, Refusal, Width};
 use crate::text::{Lead, Reader, syntax};
 
@@ -78,9 +76,8 @@ pub fn open(reader: &mut Reader, options: &Options) -> Result<(Puzzle, Option<Le
     }
     reader.next_data()?;
     let opening = Opening::new(lead.as_ref(), reader.look_ahead()?);
-    let claims = Puzzle::value_variants()
-        .iter()
-        .map(|&puzzle| ((puzzle.rules().claim)(&opening, options), puzzle));
+    let claims =
+        Puzzle::ALL.iter().map(|&puzzle| ((puzzle.rules().claim)(&opening, options), puzzle));
     let best = claims.filter(|(claim, _)| *claim != Claim::No).max_by_key(|(claim, _)| *claim);
     let is_tree_or_row = matches!(opening.tokens[..], [b"1", b"1", b"1", b"0"]);
     let spot = || lead.as_ref().map_or_else(|| reader.line_spot(), |lead| lead.spot.clone());
@@ -96,7 +93,7 @@ pub fn open(reader: &mut Reader, options: &Options) -> Result<(Puzzle, Option<Le
 /// The refusal of a file that looks like no puzzle.
 pub fn unrecognised() -> Refusal {
     let mut help = String::from("a file holds one of these, as plain text");
-    for rules in Puzzle::value_variants().iter().map(|puzzle| puzzle.rules()) {
+    for rules in Puzzle::ALL.iter().map(|puzzle| puzzle.rules()) {
         help += &format!("\n{}: {}", rules.name, rules.looks_like);
     }
     Refusal::new("no puzzle was recognised", help)

@@ -32,7 +32,7 @@ use answer::Answers;
 use detect::{Claim, Opening};
 
 /// A puzzle that a file can hold. Adding a variant and its arm in `rules` registers a new one.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, clap::ValueEnum)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Puzzle {
     /// An Old Stone Game (POJ 1694)
     Stone,
@@ -43,6 +43,9 @@ pub enum Puzzle {
 }
 
 impl Puzzle {
+    /// Every puzzle.
+    pub const ALL: [Self; 3] = [Self::Stone, Self::Bowls, Self::Flip];
+
     fn rules(self) -> &'static Rules {
         match self {
             Self::Stone => &stone::RULES,

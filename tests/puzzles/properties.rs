@@ -2,7 +2,6 @@
 
 use std::io::{self, Read};
 
-use clap::ValueEnum;
 use dropsolve::puzzle::{Puzzle, Width};
 use fearless_simd::Level;
 use proptest::prelude::*;
@@ -44,8 +43,7 @@ fn solve_every_way(bytes: &[u8], width: Width) -> Result<Answers, Box<Refusal>> 
 
 fn assert_refused_or_right(bytes: &[u8]) {
     if let Ok(answers) = solve_every_way(bytes, Width::default()) {
-        let readings =
-            Puzzle::value_variants().iter().filter_map(|&puzzle| reference::answers(bytes, puzzle));
+        let readings = Puzzle::ALL.iter().filter_map(|&puzzle| reference::answers(bytes, puzzle));
         assert_eq!(readings.collect::<Vec<_>>(), [answers], "{:?}", String::from_utf8_lossy(bytes));
     }
 }
