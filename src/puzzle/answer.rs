@@ -67,13 +67,14 @@ pub(super) struct Answers<'a> {
     count: u64,
     /// See [`super::Summary::open_ended`].
     pub open_ended: bool,
+    pub has_count: bool,
 }
 
 impl<'a> Answers<'a> {
     const BATCH: usize = 512;
 
     pub fn new(sink: &'a mut dyn Sink) -> Self {
-        Self { sink, batch: Vec::new(), count: 0, open_ended: false }
+        Self { sink, batch: Vec::new(), count: 0, open_ended: false, has_count: false }
     }
 
     pub fn count(&self) -> u64 {

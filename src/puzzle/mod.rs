@@ -91,6 +91,23 @@ pub struct Summary {
     pub notes: Vec<String>,
     /// The last line has no line end, and more of it would change the answers.
     pub open_ended: bool,
+    /// The file says how many cases it has, so it cannot have stopped between two.
+    pub has_count: bool,
+    /// The answers that the file gives beside its cases.
+    pub stated: Vec<StatedAnswer>,
+}
+
+/// An answer that a file gives beside its case.
+#[derive(Debug, PartialEq, Eq)]
+pub struct StatedAnswer {
+    /// The case, from 1.
+    pub case: u64,
+    /// The answer's line, from 1.
+    pub line: u64,
+    /// What the file says.
+    pub stated: Answer,
+    /// What is right.
+    pub actual: Answer,
 }
 
 /// Answers every case in `input`, in order. After an error, the answers so far mean nothing.
@@ -109,8 +126,15 @@ fn solve_cases(
     let mut answers = Answers::new(sink);
     (puzzle.rules().solve)(reader, lead, options, &mut answers)
         .map_err(|error| error.in_puzzle(puzzle))?;
-    let open_ended = answers.open_ended;
-    Ok(Summary { puzzle, cases: answers.finish()?, notes: reader.take_notes(), open_ended })
+    let (open_ended, has_count) = (answers.open_ended, answers.has_count);
+    Ok(Summary {
+        puzzle,
+        cases: answers.finish()?,
+        notes: reader.take_notes(),
+        open_ended,
+        has_count,
+        stated: Vec::new(),
+    })
 }
 
 /// All that the rest of the program needs from one puzzle.

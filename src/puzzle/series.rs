@@ -29,6 +29,7 @@ pub fn solve<P: CellPuzzle>(
     first: Option<Bits>,
     answers: &mut Answers,
 ) -> Result<(), Error> {
+    answers.has_count = count.is_some();
     let declared = count.map_or(u64::MAX, |count| count.value);
     if let Some(count) = count.filter(|count| count.value == 0) {
         let help = format!("give the number of {}s, or remove this line", P::CASE_NOUN);

@@ -19,6 +19,7 @@ pub fn solve(
     options: &Options,
     answers: &mut Answers,
 ) -> Result<(), Error> {
+    answers.has_count = true;
     reader.next_data()?;
     let mut file = TreeFile {
         numbers: Numbers::new(reader),
