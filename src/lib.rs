@@ -11,5 +11,6 @@ mod os;
 pub mod pipeline;
 pub mod puzzle;
 pub mod report;
+pub mod resources;
 mod spool;
 mod text;

@@ -1,22 +1,50 @@
 //! Bytes in, results out: the one path that every command and worker takes.
 
+use std::fs::File;
 use std::io::{self, Read};
 
 use bytesize::ByteSize;
 
 use crate::puzzle::{self, Answer, Error, Options, Plan, Puzzle, Refusal, Sink, Summary};
 use crate::report::Report;
+use crate::resources::Resources;
 
 /// What a file holds, or why it is refused.
 pub type Verdict = Result<Summary, Box<Refusal>>;
 
 /// How files are read.
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Reading {
     /// The choices that the puzzles know.
     pub options: Options,
     /// The most bytes in a file.
     pub max_file_size: ByteSize,
+}
+
+/// Is told the size of each piece of a file that has been read. An error abandons the file.
+pub type OnRead<'a> = &'a (dyn Fn(usize) -> io::Result<()> + Sync);
+
+/// Answers an open file or pipe into every report, and finishes them. An error is a fault of the
+/// machine.
+pub fn answer_file(
+    file: &File,
+    reading: &Reading,
+    resources: &Resources,
+    on_read: OnRead,
+    reports: &mut [&mut dyn Report],
+) -> io::Result<Verdict> {
+    let _core = resources.occupy_core();
+    let metadata = file.metadata()?;
+    answer(Observed(file, on_read), metadata.is_file().then_some(metadata.len()), reading, reports)
+}
+
+struct Observed<'a>(&'a File, OnRead<'a>);
+
+impl Read for Observed<'_> {
+    fn read(&mut self, bytes: &mut [u8]) -> io::Result<usize> {
+        let count = self.0.read(bytes)?;
+        self.1(count).map(|()| count)
+    }
 }
 
 /// Answers `input` into every report, and finishes them. An error is a fault of the machine.

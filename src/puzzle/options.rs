@@ -25,6 +25,13 @@ impl Options {
     pub const MOST_NODES: u32 = 2_000_000_000;
 }
 
+/// Two are equal if they give the same results.
+impl PartialEq for Options {
+    fn eq(&self, other: &Self) -> bool {
+        (self.puzzle, self.width, self.max_nodes) == (other.puzzle, other.width, other.max_nodes)
+    }
+}
+
 impl Default for Options {
     fn default() -> Self {
         let vectors = Some(Level::new());

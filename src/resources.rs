@@ -1,0 +1,78 @@
+//! The cores and the memory that the files being solved share.
+
+use std::io;
+use std::sync::atomic::{AtomicUsize, Ordering};
+use std::sync::{Condvar, Mutex, PoisonError};
+
+use bytesize::ByteSize;
+
+/// What is shared. Each borrowing ends when its guard is dropped.
+pub struct Resources {
+    cores: AtomicUsize,
+    busy_cores: AtomicUsize,
+    memory: u64,
+    reserved: Mutex<u64>,
+    memory_freed: Condvar,
+}
+
+/// One busy core.
+pub struct Core<'a>(&'a Resources);
+
+/// Bytes of the memory budget.
+pub struct Reservation<'a>(&'a Resources, u64);
+
+impl Resources {
+    /// So many cores, and a budget of `memory` bytes for large trees.
+    pub fn new(cores: usize, memory: u64) -> Self {
+        let (busy_cores, reserved, memory_freed) = Default::default();
+        Self { cores: cores.into(), busy_cores, memory, reserved, memory_freed }
+    }
+
+    /// Changes the number of cores. Those that are busy finish their work.
+    pub fn set_cores(&self, cores: usize) {
+        self.cores.store(cores, Ordering::Relaxed);
+    }
+
+    /// Counts the calling thread as busy, whether or not a core was idle.
+    pub fn occupy_core(&self) -> Core<'_> {
+        self.busy_cores.fetch_add(1, Ordering::Relaxed);
+        Core(self)
+    }
+
+    /// A core for one more thread, if one is idle.
+    pub fn borrow_core(&self) -> Option<Core<'_>> {
+        let core = self.occupy_core();
+        (self.busy_cores.load(Ordering::Relaxed) <= self.cores.load(Ordering::Relaxed))
+            .then_some(core)
+    }
+
+    /// Waits until `bytes` fit the budget. The caller holds no other reservation, or it could wait
+    /// for itself.
+    pub fn reserve(&self, bytes: u64) -> io::Result<Reservation<'_>> {
+        if bytes > self.memory {
+            let (needed, budget) = (ByteSize(bytes), ByteSize(self.memory));
+            let reason = format!(
+                "it needs {needed} of memory, and only {budget} can be had; raise the memory limit"
+            );
+            return Err(io::Error::new(io::ErrorKind::OutOfMemory, reason));
+        }
+        let reserved = self.reserved.lock().unwrap_or_else(PoisonError::into_inner);
+        let is_full = |reserved: &mut u64| bytes > self.memory - *reserved;
+        *self.memory_freed.wait_while(reserved, is_full).unwrap_or_else(PoisonError::into_inner) +=
+            bytes;
+        Ok(Reservation(self, bytes))
+    }
+}
+
+impl Drop for Core<'_> {
+    fn drop(&mut self) {
+        self.0.busy_cores.fetch_sub(1, Ordering::Relaxed);
+    }
+}
+
+impl Drop for Reservation<'_> {
+    fn drop(&mut self) {
+        *self.0.reserved.lock().unwrap_or_else(PoisonError::into_inner) -= self.1;
+        self.0.memory_freed.notify_all();
+    }
+}
