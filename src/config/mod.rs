@@ -18,6 +18,7 @@ pub use source::Source;
 
 use crate::pipeline::Reading;
 use crate::puzzle::{Options, Puzzle, Width};
+use crate::report::Format;
 use crate::text::shown;
 
 /// The commented file that `init` writes.
@@ -77,15 +78,8 @@ pub enum After {
 pub struct Results {
     #[serde(deserialize_with = "values::extension")]
     pub extension: String,
-    pub reports: Vec<ReportFormat>,
+    pub reports: Vec<Format>,
     pub sync: bool,
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Deserialize)]
-#[serde(rename_all = "lowercase")]
-pub enum ReportFormat {
-    Json,
-    Html,
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Deserialize)]

@@ -13,12 +13,11 @@ use tracing::Span;
 use super::committer::{Committer, Solved};
 use super::scheduler::{Evidence, Job, Outcome, Wait};
 use super::{Context, spawn};
-use crate::config::ReportFormat;
 use crate::failpoint;
 use crate::os::Writers;
 use crate::pipeline::{self, Verdict};
 use crate::puzzle::Refusal;
-use crate::report::{Diagnostic, Json, Plain, Report, Section, write_page};
+use crate::report::{Diagnostic, Format, Report};
 use crate::spool::{Delivery, Draft, Fault, Input, Kind, NotOpened, Product, Receipt};
 use crate::text::shown;
 
@@ -135,29 +134,24 @@ fn solve(
     is_void: &AtomicBool,
 ) -> io::Result<(Verdict, Vec<Draft>)> {
     let Context { config, reading, spool } = context;
-    let draft = |kind: Kind| Draft::new(kind, &spool.outbox, config);
-    let wanted = |format: ReportFormat| {
-        config.results.reports.contains(&format).then(|| draft(format.into()))
-    };
-    let (mut answers, mut json, mut html) =
-        (draft(Kind::Answers), wanted(ReportFormat::Json), wanted(ReportFormat::Html));
-
-    let mut plain = Plain::new(&mut answers);
-    let mut json_report = json.as_mut().map(|draft| Json::new(draft, &input.path, false));
-    let mut section = html.is_some().then(|| Section::new(&input.path));
-    let mut reports: Vec<&mut dyn Report> = vec![&mut plain];
-    reports.extend(json_report.as_mut().map(|report| report as &mut dyn Report));
-    reports.extend(section.as_mut().map(|report| report as &mut dyn Report));
+    let is_wanted =
+        |format: &Format| *format == Format::Plain || config.results.reports.contains(format);
+    let formats = || Format::ALL.into_iter().filter(is_wanted);
+    let mut drafts: Vec<_> =
+        formats().map(|format| Draft::new(Kind::from(format), &spool.outbox, config)).collect();
+    let mut owned: Vec<_> = formats()
+        .zip(&mut drafts)
+        .map(|(format, draft)| format.report(draft, &input.path))
+        .collect();
+    let mut reports: Vec<&mut dyn Report> =
+        owned.iter_mut().map(|report| &mut **report as &mut dyn Report).collect();
     failpoint::reach("solving");
     let source = Voidable { source: &input.file, is_void };
     let verdict = pipeline::answer(source, Some(input.stamp.size), reading, &mut reports)?;
     if verdict.is_err() {
         return Ok((verdict, Vec::new()));
     }
-    if let Some(draft) = &mut html {
-        write_page(section.as_slice(), draft)?;
-    }
-    let mut drafts: Vec<Draft> = [Some(answers), json, html].into_iter().flatten().collect();
+    drop(owned);
     drafts.iter_mut().try_for_each(|draft| draft.prepare(&input.path, config))?;
     Ok((verdict, drafts))
 }

@@ -4,7 +4,8 @@ use std::ffi::{OsStr, OsString};
 use std::os::unix::ffi::{OsStrExt, OsStringExt};
 use std::path::Path;
 
-use crate::config::{Config, ReportFormat};
+use crate::config::Config;
+use crate::report::Format;
 
 const LONGEST_NAME: usize = 255;
 const IGNORED_NAMES: [&str; 4] = ["Thumbs.db", "desktop.ini", "__MACOSX", "@eaDir"];
@@ -52,11 +53,12 @@ impl Kind {
     }
 }
 
-impl From<ReportFormat> for Kind {
-    fn from(format: ReportFormat) -> Self {
+impl From<Format> for Kind {
+    fn from(format: Format) -> Self {
         match format {
-            ReportFormat::Json => Self::Json,
-            ReportFormat::Html => Self::Html,
+            Format::Plain => Self::Answers,
+            Format::Json => Self::Json,
+            Format::Html => Self::Html,
         }
     }
 }
