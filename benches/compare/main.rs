@@ -9,12 +9,13 @@ mod large;
 mod latency;
 mod rig;
 mod spellings;
+mod testing;
 
 use rig::Rig;
 
 type Section = fn(&Rig) -> anyhow::Result<()>;
 
-const SECTIONS: [(&str, Section); 10] = [
+const SECTIONS: [(&str, Section); 11] = [
     ("start", latency::start),
     ("latency", latency::rename_to_result),
     ("idle", latency::idle),
@@ -24,6 +25,7 @@ const SECTIONS: [(&str, Section); 10] = [
     ("scaling", large::scaling),
     ("memory", large::memory),
     ("commands", commands::all),
+    ("test", testing::rate),
     // Last, because a million small files fragment the memory that large inputs are read from.
     ("soak", backlog::soak),
 ];

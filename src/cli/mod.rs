@@ -12,6 +12,7 @@ mod start;
 mod status;
 mod stop;
 mod terminal;
+mod test;
 mod write_behind;
 
 use std::io;
@@ -99,6 +100,7 @@ enum Command {
     Run(run::Run),
     Solve(solve::Solve),
     Check(check::Check),
+    Test(test::Test),
     Generate(generate::Generate),
     Start(start::Start),
     Stop(stop::Stop),
@@ -126,6 +128,7 @@ impl Cli {
             Command::Run(command) => command.run(config),
             Command::Solve(command) => command.run(config),
             Command::Check(command) => command.run(config),
+            Command::Test(command) => command.run(config),
             Command::Generate(command) => command.run(config),
             Command::Start(command) => command.run(config),
             Command::Stop(command) => command.run(config),

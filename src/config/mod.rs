@@ -57,10 +57,14 @@ pub struct Watch {
     pub marker: Option<String>,
 }
 
-#[derive(Clone, Debug, Default, PartialEq, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Deserialize)]
 #[serde(default, deny_unknown_fields)]
 pub struct Inputs {
     pub after: After,
+    #[serde(deserialize_with = "values::wait")]
+    pub linger: Duration,
+    #[serde(deserialize_with = "values::wait")]
+    pub linger_if_cut: Duration,
     pub keep_days: Option<NonZeroU32>,
 }
 
@@ -80,6 +84,7 @@ pub struct Results {
     pub extension: String,
     pub reports: Vec<Format>,
     pub sync: bool,
+    pub keep_days: Option<NonZeroU32>,
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Deserialize)]
@@ -178,9 +183,16 @@ impl Default for Watch {
     }
 }
 
+impl Default for Inputs {
+    fn default() -> Self {
+        let (linger, linger_if_cut) = (Duration::from_secs(30), Duration::from_hours(1));
+        Self { after: After::Archive, linger, linger_if_cut, keep_days: None }
+    }
+}
+
 impl Default for Results {
     fn default() -> Self {
-        Self { extension: "out".into(), reports: Vec::new(), sync: true }
+        Self { extension: "out".into(), reports: Vec::new(), sync: true, keep_days: None }
     }
 }
 

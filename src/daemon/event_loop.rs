@@ -5,7 +5,6 @@ use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use crossbeam_channel::{Receiver, Sender, bounded, select_biased};
-use indicatif::ProgressBar;
 use sd_notify::NotifyState;
 use signal_hook::consts::SIGHUP;
 use tracing::{error, info, warn};
@@ -56,7 +55,6 @@ pub struct EventLoop {
     /// A large backlog takes time to sum up, so the next report waits in proportion.
     report_delay: Duration,
     heartbeat: Duration,
-    progress: ProgressBar,
     /// Last, so that it is dropped after everything that may still log.
     logging: Log,
 }
@@ -67,7 +65,6 @@ impl EventLoop {
         context: Arc<Context>,
         mode: Mode,
         logging: Log,
-        progress: ProgressBar,
         most_jobs: usize,
     ) -> anyhow::Result<Self> {
         let (config, now) = (&context.config, Instant::now());
@@ -94,7 +91,6 @@ impl EventLoop {
             most_jobs,
             exits,
             finished,
-            progress,
             logging,
         })
     }
@@ -286,8 +282,7 @@ impl EventLoop {
         let _ = sd_notify::notify(&[NotifyState::Watchdog]);
         let status = self.journal.status(&self.scheduler, now);
         let done = status.answered + status.refused;
-        self.progress.set_length(done + status.waiting_count as u64);
-        self.progress.set_position(done);
+        self.logging.progress(done, status.waiting_count as u64);
         let is_taken = self.reporter.offer(&self.context.spool.outbox, status);
         self.report_delay = (now.elapsed() * 50).clamp(REPORT_DELAY, HEARTBEAT);
         // `--once` also has to notice when patience runs out.

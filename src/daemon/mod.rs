@@ -9,7 +9,7 @@
 mod committer;
 mod event_loop;
 mod journal;
-mod log;
+pub mod log;
 mod scanner;
 mod scheduler;
 pub mod status;
@@ -21,7 +21,6 @@ use std::io;
 use std::sync::Arc;
 
 use crossbeam_channel::{Receiver, bounded};
-use indicatif::ProgressBar;
 use rustix::process::{Resource, Rlimit, getrlimit, setrlimit};
 use signal_hook::consts::{SIGHUP, SIGINT, SIGTERM, SIGXFSZ};
 use signal_hook::iterator::Signals;
@@ -30,7 +29,7 @@ use crate::config::{Config, Source};
 use crate::pipeline::Reading;
 use crate::spool::Spool;
 use event_loop::EventLoop;
-use log::Log;
+use log::{Console, Log};
 use status::Status;
 use threads::spawn;
 
@@ -66,16 +65,16 @@ impl Context {
 pub fn run(
     source: Source,
     mode: Mode,
-    progress: ProgressBar,
+    console: Console,
     on_ready: impl FnOnce(),
 ) -> anyhow::Result<Status> {
     let most_jobs = make_room_for_jobs();
     let signals = forward_signals()?;
     let config = source.load()?;
     let spool = Spool::open(&config)?;
-    let logging = Log::start(&config, &spool, progress.clone())?;
+    let logging = Log::start(&config, &spool, console)?;
     let context = Context::new(&source, config, spool);
-    let event_loop = EventLoop::new(source, context, mode, logging, progress, most_jobs)?;
+    let event_loop = EventLoop::new(source, context, mode, logging, most_jobs)?;
     Ok(event_loop.run(&signals, on_ready))
 }
 

@@ -4,6 +4,7 @@ mod screen;
 mod writer;
 
 use std::io;
+use std::path::Path;
 use std::sync::{Arc, PoisonError, RwLock};
 
 use indicatif::ProgressBar;
@@ -13,19 +14,38 @@ use tracing_subscriber::layer::SubscriberExt;
 use tracing_subscriber::{Layer, fmt};
 
 use crate::config::{Config, LogFormat};
+use crate::pipeline::Verdict;
+use crate::puzzle::Answer;
 use crate::spool::{LogFile, Spool};
 use writer::LogWriter;
+
+/// How the command wants standard error to be used.
+pub type Console = ProgressBar;
+
+/// What became of one file.
+pub struct FileNews<'a> {
+    /// Its path inside the inbox.
+    pub path: &'a Path,
+    pub verdict: &'a Verdict,
+    /// The answers to its first cases, up to [`FileNews::MOST_ANSWERS`].
+    pub first_answers: &'a [Answer],
+}
+
+impl FileNews<'_> {
+    pub const MOST_ANSWERS: usize = 8;
+}
 
 /// Writes out the last lines when it is dropped.
 pub struct Log {
     choice: Arc<RwLock<(Level, LogFormat)>>,
     writer: LogWriter,
+    progress: ProgressBar,
 }
 
 impl Log {
     pub fn start(config: &Config, spool: &Spool, progress: ProgressBar) -> io::Result<Self> {
         let choice = Arc::new(RwLock::new((config.log.level, config.log.format)));
-        let writer = LogWriter::start(log_file(config, spool), progress)?;
+        let writer = LogWriter::start(log_file(config, spool), progress.clone())?;
         // Both layers see every span, so one that is open across a reload is known to either.
         let when = |format: LogFormat| {
             let choice = choice.clone();
@@ -43,7 +63,15 @@ impl Log {
             .with_filter(when(LogFormat::Json));
         let subscriber = tracing_subscriber::registry().with(text.and_then(json));
         tracing::subscriber::set_global_default(subscriber).map_err(io::Error::other)?;
-        Ok(Self { choice, writer })
+        Ok(Self { choice, writer, progress })
+    }
+
+    pub fn file_done(&self, _news: &FileNews) {}
+
+    /// Takes the number of files that have a result, and of those that wait for one.
+    pub fn progress(&self, done: u64, waiting: u64) {
+        self.progress.set_length(done + waiting);
+        self.progress.set_position(done);
     }
 
     pub fn flush(&self) {
