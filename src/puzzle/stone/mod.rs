@@ -10,7 +10,7 @@ mod testing;
 mod tree;
 
 use super::detect::{Claim, Opening};
-use super::{Error, Options, Rules, Width};
+use super::{Options, Rules, Width};
 use crate::text::Alphabet;
 
 pub const RULES: Rules = Rules {
