@@ -5,7 +5,8 @@ use std::io::Write;
 use clap::{Args, Command};
 use clap_complete::Shell;
 
-use super::{Exit, terminal};
+use super::exit::Exit;
+use super::terminal;
 
 /// Print the completion script for a shell
 #[derive(Args)]

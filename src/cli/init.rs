@@ -7,7 +7,8 @@ use std::path::{Path, PathBuf};
 use anyhow::Context;
 use clap::Args;
 
-use super::{Exit, terminal};
+use super::exit::Exit;
+use super::terminal;
 use crate::config::{self, Config};
 use crate::text::shown;
 

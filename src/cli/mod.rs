@@ -2,6 +2,8 @@
 
 mod check;
 mod completions;
+mod exit;
+mod flags;
 mod generate;
 mod init;
 mod locate;
@@ -15,36 +17,14 @@ mod terminal;
 mod test;
 mod write_behind;
 
-use std::io;
-use std::num::NonZeroU16;
 use std::path::PathBuf;
-use std::process::ExitCode;
 
 use clap::error::ErrorKind;
-use clap::{Args, CommandFactory, Parser, Subcommand};
+use clap::{CommandFactory, Parser, Subcommand};
 
-use crate::config::{Config, Source};
-use crate::pipeline::Reading;
-use crate::puzzle::{Puzzle, Width};
-
-/// How a command ended. Of two, the greater is the one to report.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub enum Exit {
-    /// All is well.
-    Success = 0,
-    /// An input was refused, or an answer differs.
-    Refused = 1,
-    /// Bad usage or configuration, or a fault of the machine.
-    Fault = 2,
-    /// `status` found no daemon.
-    NoDaemon = 3,
-}
-
-impl From<Exit> for ExitCode {
-    fn from(exit: Exit) -> Self {
-        Self::from(exit as u8)
-    }
-}
+pub use exit::Exit;
+use flags::{FolderFlags, ReadingFlags, named_config};
+use terminal::is_closed_pipe;
 
 /// Runs the command that the process was started with.
 pub fn main() -> Exit {
@@ -57,10 +37,6 @@ pub fn main() -> Exit {
             Exit::Fault
         }
     }
-}
-
-fn is_closed_pipe(error: &io::Error) -> bool {
-    error.kind() == io::ErrorKind::BrokenPipe
 }
 
 /// A drop folder that solves An Old Stone Game, The Water Bowls and Flip Game.
@@ -140,78 +116,5 @@ impl Cli {
                 Ok(clap_mangen::generate_to(Self::command(), folder).map(|()| Exit::Success)?)
             }
         }
-    }
-}
-
-impl clap::ValueEnum for Puzzle {
-    fn value_variants<'a>() -> &'a [Self] {
-        &Self::ALL
-    }
-
-    fn to_possible_value(&self) -> Option<clap::builder::PossibleValue> {
-        Some(clap::builder::PossibleValue::new(self.name()).help(self.title()))
-    }
-}
-
-/// The flags of every command that reads puzzles.
-#[derive(Args, Default, PartialEq)]
-struct ReadingFlags {
-    /// Read files as this puzzle, instead of detecting it
-    #[arg(long, value_name = "PUZZLE")]
-    puzzle: Option<Puzzle>,
-    /// The bowls in a row: a number, or "any" [default: 20]
-    #[arg(long, value_name = "N|any")]
-    width: Option<Width>,
-}
-
-impl ReadingFlags {
-    fn over(&self, config: &Config) -> Reading {
-        config.reading(self.puzzle, self.width)
-    }
-}
-
-/// The settings in a file that was named, or else the defaults.
-fn named_config(file: Option<PathBuf>) -> anyhow::Result<Config> {
-    file.as_deref().map_or_else(|| Ok(Config::default()), Config::load)
-}
-
-/// The flags that say which daemon is meant.
-#[derive(Args, Default, PartialEq)]
-struct FolderFlags {
-    /// The folder to watch [default: inbox]
-    #[arg(long, value_name = "DIR")]
-    inbox: Option<PathBuf>,
-    /// The folder for results and logs [default: outbox]
-    #[arg(long, value_name = "DIR")]
-    outbox: Option<PathBuf>,
-}
-
-impl FolderFlags {
-    fn source(self, file: Option<PathBuf>) -> Source {
-        Source {
-            file: Source::find_file(file),
-            inbox: self.inbox,
-            outbox: self.outbox,
-            ..Source::default()
-        }
-    }
-}
-
-/// The flags of the commands that start a daemon.
-#[derive(Args, Default, PartialEq)]
-struct DaemonFlags {
-    #[command(flatten)]
-    folders: FolderFlags,
-    /// How many files to solve at once [default: one per core]
-    #[arg(long, value_name = "N")]
-    workers: Option<NonZeroU16>,
-    #[command(flatten)]
-    reading: ReadingFlags,
-}
-
-impl DaemonFlags {
-    fn source(self, file: Option<PathBuf>) -> Source {
-        let ReadingFlags { puzzle, width } = self.reading;
-        Source { workers: self.workers, puzzle, width, ..self.folders.source(file) }
     }
 }

@@ -7,7 +7,9 @@ use std::path::PathBuf;
 use clap::Args;
 use indicatif::ProgressBar;
 
-use super::{DaemonFlags, Exit, status, terminal};
+use super::exit::Exit;
+use super::flags::DaemonFlags;
+use super::{status, terminal};
 use crate::daemon::{self, Mode};
 use crate::text::counted;
 

@@ -8,7 +8,8 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, ensure};
 use clap::Args;
 
-use super::{Exit, terminal};
+use super::exit::Exit;
+use super::terminal;
 use crate::config::Source;
 use crate::spool::Spool;
 use crate::text::shown;

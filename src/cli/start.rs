@@ -12,7 +12,9 @@ use anyhow::Context;
 use clap::Args;
 use indicatif::ProgressBar;
 
-use super::{DaemonFlags, Exit, terminal};
+use super::exit::Exit;
+use super::flags::DaemonFlags;
+use super::terminal;
 use crate::config::Source;
 use crate::daemon::{self, Mode};
 use crate::text::shown;

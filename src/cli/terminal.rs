@@ -24,7 +24,11 @@ pub fn print(text: impl Display) -> io::Result<()> {
 
 /// Prints for a command whose work or exit status stands even if nobody reads to the end.
 pub fn print_verdict(text: impl Display) -> io::Result<()> {
-    print(text).or_else(|error| if super::is_closed_pipe(&error) { Ok(()) } else { Err(error) })
+    print(text).or_else(|error| if is_closed_pipe(&error) { Ok(()) } else { Err(error) })
+}
+
+pub fn is_closed_pipe(error: &io::Error) -> bool {
+    error.kind() == io::ErrorKind::BrokenPipe
 }
 
 /// There is nowhere left to report a failure of this.

@@ -1,0 +1,83 @@
+//! The flags that several commands share.
+
+use std::num::NonZeroU16;
+use std::path::PathBuf;
+
+use clap::Args;
+
+use crate::config::{Config, Source};
+use crate::pipeline::Reading;
+use crate::puzzle::{Puzzle, Width};
+
+impl clap::ValueEnum for Puzzle {
+    fn value_variants<'a>() -> &'a [Self] {
+        &Self::ALL
+    }
+
+    fn to_possible_value(&self) -> Option<clap::builder::PossibleValue> {
+        Some(clap::builder::PossibleValue::new(self.name()).help(self.title()))
+    }
+}
+
+/// The flags of every command that reads puzzles.
+#[derive(Args, Default, PartialEq)]
+pub struct ReadingFlags {
+    /// Read files as this puzzle, instead of detecting it
+    #[arg(long, value_name = "PUZZLE")]
+    puzzle: Option<Puzzle>,
+    /// The bowls in a row: a number, or "any" [default: 20]
+    #[arg(long, value_name = "N|any")]
+    width: Option<Width>,
+}
+
+impl ReadingFlags {
+    pub fn over(&self, config: &Config) -> Reading {
+        config.reading(self.puzzle, self.width)
+    }
+}
+
+/// The settings in a file that was named, or else the defaults.
+pub fn named_config(file: Option<PathBuf>) -> anyhow::Result<Config> {
+    file.as_deref().map_or_else(|| Ok(Config::default()), Config::load)
+}
+
+/// The flags that say which daemon is meant.
+#[derive(Args, Default, PartialEq)]
+pub struct FolderFlags {
+    /// The folder to watch [default: inbox]
+    #[arg(long, value_name = "DIR")]
+    inbox: Option<PathBuf>,
+    /// The folder for results and logs [default: outbox]
+    #[arg(long, value_name = "DIR")]
+    outbox: Option<PathBuf>,
+}
+
+impl FolderFlags {
+    pub fn source(self, file: Option<PathBuf>) -> Source {
+        Source {
+            file: Source::find_file(file),
+            inbox: self.inbox,
+            outbox: self.outbox,
+            ..Source::default()
+        }
+    }
+}
+
+/// The flags of the commands that start a daemon.
+#[derive(Args, Default, PartialEq)]
+pub struct DaemonFlags {
+    #[command(flatten)]
+    folders: FolderFlags,
+    /// How many files to solve at once [default: one per core]
+    #[arg(long, value_name = "N")]
+    workers: Option<NonZeroU16>,
+    #[command(flatten)]
+    reading: ReadingFlags,
+}
+
+impl DaemonFlags {
+    pub fn source(self, file: Option<PathBuf>) -> Source {
+        let ReadingFlags { puzzle, width } = self.reading;
+        Source { workers: self.workers, puzzle, width, ..self.folders.source(file) }
+    }
+}
