@@ -32,13 +32,14 @@ pub struct ReadingFlags {
 
 impl ReadingFlags {
     pub fn over(&self, config: &Config) -> Reading {
-        config.reading(self.puzzle, self.width)
+        let flags = Source { puzzle: self.puzzle, width: self.width, ..Source::default() };
+        Reading::from(&flags.with_flags(config.clone()))
     }
 }
 
 /// The settings in a file that was named, or else the defaults.
 pub fn named_config(file: Option<PathBuf>) -> anyhow::Result<Config> {
-    file.as_deref().map_or_else(|| Ok(Config::default()), Config::load)
+    Source { file, ..Source::default() }.load_without_folders()
 }
 
 /// The flags that say which daemon is meant.

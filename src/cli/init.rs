@@ -9,7 +9,7 @@ use clap::Args;
 
 use super::exit::Exit;
 use super::terminal;
-use crate::config::{self, Config};
+use crate::config::{self, Config, Source};
 use crate::text::shown;
 
 /// Write a commented config.toml and make both folders; nothing is overwritten
@@ -32,7 +32,8 @@ impl Init {
             fs::create_dir_all(file.parent().unwrap_or(file))?;
             File::create_new(file)?.write_all(config::TEMPLATE.as_bytes())
         })?;
-        let Config { inbox, outbox, .. } = Config::load(&file)?;
+        let Config { inbox, outbox, .. } =
+            Source { file: Some(file), ..Source::default() }.load()?;
         [inbox, outbox]
             .iter()
             .try_for_each(|folder| create(folder, |folder| fs::create_dir_all(folder)))?;

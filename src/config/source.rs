@@ -1,19 +1,25 @@
-//! Finds the daemon's settings, and lets flags beat them.
+//! Finds and reads the settings file, and lets flags beat it.
 
+use std::fs::File;
+use std::io;
 use std::num::NonZeroU16;
 use std::path::{Path, PathBuf};
 
 use anyhow::Context;
+use encoding_rs_io::DecodeReaderBytes;
 use serde::Deserialize;
 use toml::de::DeTable;
 
-use super::{Config, FILE_NAME, Parser};
+use super::settings::Config;
 use crate::puzzle::{Puzzle, Width};
 use crate::text::shown;
 
+pub const FILE_NAME: &str = "config.toml";
 const SYSTEM_FILE: &str = "/etc/dropsolve/config.toml";
 
-/// Where the daemon's settings come from: a file or the defaults, and flags that beat them.
+type Parser = fn(&str) -> Result<Config, toml::de::Error>;
+
+/// Where the settings come from: a file or the defaults, and flags that beat them.
 #[derive(Clone, Debug, Default)]
 pub struct Source {
     pub file: Option<PathBuf>,
@@ -27,47 +33,89 @@ pub struct Source {
 impl Source {
     /// The file that was named, or else the first usual one that exists.
     pub fn find_file(named: Option<PathBuf>) -> Option<PathBuf> {
-        let usual =
-            || [FILE_NAME, SYSTEM_FILE].map(PathBuf::from).into_iter().find(|file| file.exists());
-        named.or_else(usual).map(|file| std::path::absolute(&file).unwrap_or(file))
+        let mut usual = [FILE_NAME, SYSTEM_FILE].map(PathBuf::from).into_iter();
+        let file = named.or_else(|| usual.find(|file| file.exists()))?;
+        Some(std::path::absolute(&file).unwrap_or(file))
     }
 
+    /// The settings of a daemon. Both folders are absolute.
     pub fn load(&self) -> anyhow::Result<Config> {
-        self.load_with(|text| toml::from_str(text))
+        self.load_with(parse_all)
     }
 
     /// Only the two folders. A daemon goes on running when its file has been broken, and `status`
     /// and `stop` must still find it.
     pub fn load_folders(&self) -> anyhow::Result<Config> {
-        self.load_with(|text| {
-            let (mut table, errors) = DeTable::parse_recoverable(text);
-            let keys = std::mem::take(table.get_mut()).into_iter();
-            *table.get_mut() = keys
-                .filter(|(key, _)| ["inbox", "outbox"].contains(&key.get_ref().as_ref()))
-                .collect();
-            let has_lost_outbox =
-                text.contains("outbox") && !table.get_ref().contains_key("outbox");
-            match errors.into_iter().next() {
-                Some(error) if has_lost_outbox => Err(error),
-                _ => Config::deserialize(toml::Deserializer::from(table)),
-            }
-        })
+        self.load_with(parse_folders)
     }
 
-    fn load_with(&self, parse: Parser) -> anyhow::Result<Config> {
-        let load = |file: &Path| Config::load_with(file, parse);
-        let mut config = self.file.as_deref().map_or_else(|| Ok(Config::default()), load)?;
+    /// The settings of a command that uses neither folder, and so needs no current folder.
+    pub fn load_without_folders(&self) -> anyhow::Result<Config> {
+        Ok(self.with_flags(self.read(parse_all)?))
+    }
+
+    /// Lets the flags beat `config`.
+    pub fn with_flags(&self, mut config: Config) -> Config {
         config.inbox = self.inbox.clone().unwrap_or(config.inbox);
         config.outbox = self.outbox.clone().unwrap_or(config.outbox);
         config.workers = self.workers.or(config.workers);
-        if config.inbox.is_absolute() && config.outbox.is_absolute() {
-            return Ok(config);
-        }
-        Ok(config.relative_to(&std::env::current_dir().context("cannot find the current folder")?))
+        config.puzzle = self.puzzle.or(config.puzzle);
+        config.bowls.width = self.width.unwrap_or(config.bowls.width);
+        config
     }
 
     /// The file in use, for a message.
     pub fn name(&self) -> String {
         self.file.as_ref().map_or_else(|| "the built-in defaults".into(), shown)
     }
+
+    fn load_with(&self, parse: Parser) -> anyhow::Result<Config> {
+        let mut config = self.with_flags(self.read(parse)?);
+        for folder in [&mut config.inbox, &mut config.outbox] {
+            let absolute =
+                std::path::absolute(&folder).context("cannot find the current folder")?;
+            // This drops a slash at the end.
+            *folder = absolute.components().collect();
+        }
+        Ok(config)
+    }
+
+    /// The file's settings, with its folders taken from where the file is.
+    fn read(&self, parse: Parser) -> anyhow::Result<Config> {
+        let Some(file) = &self.file else { return Ok(Config::default()) };
+        let text = File::open(file)
+            .and_then(|file| io::read_to_string(DecodeReaderBytes::new(file)))
+            .with_context(|| format!("cannot read {}", shown(file)))?;
+        let config =
+            parse(&text).with_context(|| format!("cannot use {}{}", shown(file), hint(&text)))?;
+        let place = file.parent().unwrap_or(Path::new(""));
+        Ok(Config {
+            inbox: place.join(&config.inbox),
+            outbox: place.join(&config.outbox),
+            ..config
+        })
+    }
+}
+
+fn parse_all(text: &str) -> Result<Config, toml::de::Error> {
+    toml::from_str(text)
+}
+
+/// Passes over every mistake, unless one may have hidden the outbox.
+fn parse_folders(text: &str) -> Result<Config, toml::de::Error> {
+    let (mut table, errors) = DeTable::parse_recoverable(text);
+    let keys = std::mem::take(table.get_mut()).into_iter();
+    *table.get_mut() =
+        keys.filter(|(key, _)| ["inbox", "outbox"].contains(&key.get_ref().as_ref())).collect();
+    let has_lost_outbox = text.contains("outbox") && !table.get_ref().contains_key("outbox");
+    match errors.into_iter().next() {
+        Some(error) if has_lost_outbox => Err(error),
+        _ => Config::deserialize(toml::Deserializer::from(table)),
+    }
+}
+
+/// Names a mistake that cannot be seen in the parser's excerpt.
+fn hint(text: &str) -> &'static str {
+    let has_odd_space = text.contains(|c: char| c.is_whitespace() && !c.is_ascii());
+    if has_odd_space { " (it holds a no-break or wide space; retype that)" } else { "" }
 }

@@ -1,10 +1,9 @@
 //! Checks each value as it is read, so that a bad one is reported with its line.
 
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 use std::time::Duration;
 
 use bytesize::ByteSize;
-use globset::{GlobBuilder, GlobSet};
 use jiff::SignedDuration;
 use serde::de::Error;
 use serde::{Deserialize, Deserializer};
@@ -16,43 +15,6 @@ const LONGEST_WAIT: Duration = Duration::from_secs(366 * 24 * 60 * 60);
 const LONGEST_SUFFIX: usize = 32;
 /// The extensions that already mean something else.
 const TAKEN_EXTENSIONS: [&str; 4] = ["in", "err", "json", "html"];
-
-/// Patterns for paths in the inbox, in any letter case.
-#[derive(Clone, Debug, Default, Deserialize)]
-#[serde(try_from = "Vec<String>")]
-pub struct Globs {
-    patterns: Vec<String>,
-    set: GlobSet,
-}
-
-impl Globs {
-    /// Whether a pattern matches the whole path or its last name.
-    pub fn matches(&self, path: &Path) -> bool {
-        !self.set.is_empty()
-            && (self.set.is_match(path)
-                || path.file_name().is_some_and(|name| self.set.is_match(name)))
-    }
-}
-
-impl TryFrom<Vec<String>> for Globs {
-    type Error = globset::Error;
-
-    fn try_from(patterns: Vec<String>) -> Result<Self, Self::Error> {
-        let mut set = GlobSet::builder();
-        for pattern in &patterns {
-            set.add(
-                GlobBuilder::new(pattern.trim_end_matches('/')).case_insensitive(true).build()?,
-            );
-        }
-        Ok(Self { set: set.build()?, patterns })
-    }
-}
-
-impl PartialEq for Globs {
-    fn eq(&self, other: &Self) -> bool {
-        self.patterns == other.patterns
-    }
-}
 
 pub fn folder<'de, D: Deserializer<'de>>(input: D) -> Result<PathBuf, D::Error> {
     checked(input, "a folder's path cannot be empty", |path: &PathBuf| !path.as_os_str().is_empty())
