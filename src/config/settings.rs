@@ -212,12 +212,23 @@ mod tests {
     }
 
     #[test]
+    fn a_wait_can_be_given_in_any_unit_up_to_weeks() {
+        let waits = [("1.5h", 5400), ("1d", 86_400), ("1 day 30m", 88_200), ("2w", 1_209_600)];
+        for (text, seconds) in waits {
+            let watch: Watch = toml::from_str(&format!("patience = '{text}'")).unwrap();
+            assert_eq!(watch.patience, Duration::from_secs(seconds));
+        }
+    }
+
+    #[test]
     fn a_bad_key_or_value_is_refused_with_its_line() {
         let mistakes = [
             "[watch]\nsetle = '1s'",
             "[watch]\nsettle = '-1s'",
             "[watch]\nsettle = 500",
             "[watch]\npatience = '999999999h'",
+            "[watch]\npatience = '367d'",
+            "[watch]\npatience = '1 month'",
             "[watch]\nrescan = '0s'",
             "[watch]\nignore = ['[']",
             "[watch]\nmarker = '/ready'",

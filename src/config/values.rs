@@ -4,14 +4,15 @@ use std::path::PathBuf;
 use std::time::Duration;
 
 use bytesize::ByteSize;
-use jiff::SignedDuration;
+use jiff::{Span, SpanRelativeTo};
 use serde::de::Error;
 use serde::{Deserialize, Deserializer};
 
 use crate::puzzle::{Options, Width};
 
 /// Keeps sums of waits and instants far from overflow.
-const LONGEST_WAIT: Duration = Duration::from_secs(366 * 24 * 60 * 60);
+const LONGEST_WAIT: Duration = Duration::from_hours(366 * 24);
+/// Leaves most of a name's 255 bytes to the input.
 const LONGEST_SUFFIX: usize = 32;
 /// The extensions that already mean something else.
 const TAKEN_EXTENSIONS: [&str; 4] = ["in", "err", "json", "html"];
@@ -21,15 +22,22 @@ pub fn folder<'de, D: Deserializer<'de>>(input: D) -> Result<PathBuf, D::Error> 
 }
 
 pub fn wait<'de, D: Deserializer<'de>>(input: D) -> Result<Duration, D::Error> {
-    let rule = "a wait is text such as \"500ms\" or \"10s\", from \"0s\" up to a year";
-    let wait =
-        SignedDuration::deserialize(input).ok().and_then(|wait| Duration::try_from(wait).ok());
-    wait.filter(|wait| *wait <= LONGEST_WAIT).ok_or_else(|| D::Error::custom(rule))
+    let rule = r#"a wait is text such as "500ms", "10s", "5m", "2h" or "1d", from "0s" to "366d""#;
+    let signed = Span::deserialize(input)
+        .ok()
+        .and_then(|span| span.to_duration(SpanRelativeTo::days_are_24_hours()).ok());
+    match signed.map(Duration::try_from) {
+        Some(Ok(wait)) if wait <= LONGEST_WAIT => Ok(wait),
+        _ => Err(D::Error::custom(rule)),
+    }
 }
 
 pub fn interval<'de, D: Deserializer<'de>>(input: D) -> Result<Duration, D::Error> {
-    let interval = Some(wait(input)?).filter(|interval| !interval.is_zero());
-    interval.ok_or_else(|| D::Error::custom("the time between scans must be more than zero"))
+    let interval = wait(input)?;
+    if interval.is_zero() {
+        return Err(D::Error::custom("the time between scans must be more than zero"));
+    }
+    Ok(interval)
 }
 
 pub fn marker<'de, D: Deserializer<'de>>(input: D) -> Result<Option<String>, D::Error> {
@@ -78,5 +86,6 @@ fn checked<'de, D: Deserializer<'de>, T: Deserialize<'de>>(
     rule: &str,
     holds: impl FnOnce(&T) -> bool,
 ) -> Result<T, D::Error> {
-    Some(T::deserialize(input)?).filter(holds).ok_or_else(|| D::Error::custom(rule))
+    let value = T::deserialize(input)?;
+    if holds(&value) { Ok(value) } else { Err(D::Error::custom(rule)) }
 }
