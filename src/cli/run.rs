@@ -5,11 +5,11 @@ use std::io::IsTerminal;
 use std::path::PathBuf;
 
 use clap::Args;
-use indicatif::ProgressBar;
 
 use super::exit::Exit;
 use super::flags::DaemonFlags;
 use super::{status, terminal};
+use crate::daemon::log::Console;
 use crate::daemon::{self, Mode};
 use crate::text::counted;
 
@@ -32,13 +32,10 @@ impl Run {
     pub fn run(self, config: Option<PathBuf>) -> anyhow::Result<Exit> {
         let source = self.daemon.source(config);
         if !self.once {
-            return daemon::run(source, Mode::Watch, ProgressBar::hidden(), greet)
+            return daemon::run(source, Mode::Watch, Console::Watching, greet)
                 .map(|_| Exit::Success);
         }
-        let progress = terminal::progress_bar(0, "{human_pos} of {human_len} files");
-        let status = daemon::run(source, Mode::Once, progress.clone(), || ());
-        progress.finish_and_clear();
-        let status = status?;
+        let status = daemon::run(source, Mode::Once, Console::Emptying, || ())?;
         let mut summary =
             format!("{} answered, {} refused", counted(status.answered, "file"), status.refused);
         if status.waiting_count > 0 {
@@ -55,8 +52,6 @@ impl Run {
 
 fn greet() {
     if std::io::stderr().is_terminal() {
-        terminal::complain(
-            "Copy a puzzle file into the inbox, then look in the outbox. Ctrl-C stops.\n",
-        );
+        terminal::complain("Ctrl-C stops.\n\n");
     }
 }

@@ -10,12 +10,12 @@ use std::process::{Command, Stdio};
 
 use anyhow::Context;
 use clap::Args;
-use indicatif::ProgressBar;
 
 use super::exit::Exit;
 use super::flags::DaemonFlags;
 use super::terminal;
 use crate::config::Source;
+use crate::daemon::log::Console;
 use crate::daemon::{self, Mode};
 use crate::text::shown;
 
@@ -53,17 +53,15 @@ impl Start {
         let complaints =
             child.stderr.take().map(io::read_to_string).transpose()?.unwrap_or_default();
         let signal = child.stdout.take().map(io::read_to_string).transpose()?.unwrap_or_default();
+        terminal::complain(complaints);
         if signal.as_bytes() != READY {
             let status = child.wait()?;
-            terminal::complain(&complaints);
             anyhow::ensure!(
                 status.code() == Some(Exit::Fault as i32),
                 "the daemon ended at once ({status})"
             );
             return Ok(Exit::Fault);
         }
-        let warnings = complaints.split_inclusive('\n').filter(|line| !line.contains("INFO"));
-        terminal::complain(warnings.collect::<String>());
         terminal::print(format_args!(
             "dropsolve is watching (pid {})\n  config  {}\n  inbox   {}\n  outbox  {}\n",
             child.id(),
@@ -83,5 +81,5 @@ fn serve(source: Source) -> anyhow::Result<Exit> {
         let _ = io::stdout().write_all(READY);
         let _ = rustix::stdio::dup2_stdout(&null).and(rustix::stdio::dup2_stderr(&null));
     };
-    daemon::run(source, Mode::Watch, ProgressBar::hidden(), let_go).map(|_| Exit::Success)
+    daemon::run(source, Mode::Watch, Console::Detached, let_go).map(|_| Exit::Success)
 }

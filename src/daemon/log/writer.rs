@@ -1,4 +1,4 @@
-//! The thread that writes log lines to the daily file, and hands them to the screen.
+//! The thread that writes log lines to the daily file, and copies them to standard error.
 //!
 //! A full queue makes the sender wait, so no line is dropped. Lines that the file cannot take are
 //! held until it can.
@@ -7,18 +7,20 @@ use std::io::{self, Write};
 use std::time::Duration;
 
 use crossbeam_channel::{Receiver, RecvTimeoutError, Sender, bounded};
-use indicatif::ProgressBar;
 use tracing::{Level, Metadata};
 use tracing_subscriber::fmt::MakeWriter;
 
-use super::screen::Screen;
+use super::stream::Stream;
 use crate::daemon::threads::spawn;
 use crate::spool::LogFile;
 
+/// The lines that may wait, and the most in one write.
 const CAPACITY: usize = 4096;
 /// Past this many bytes held for a file that fails, further lines reach standard error only.
 const MOST_HELD: usize = 4 << 20;
 const RETRY: Duration = Duration::from_millis(500);
+/// A flush gives up after this long, so that a stuck reader cannot keep the daemon from ending.
+const FLUSH_WAIT: Duration = Duration::from_millis(500);
 
 enum Message {
     Line(Level, Vec<u8>),
@@ -33,14 +35,9 @@ pub struct LogWriter {
 }
 
 impl LogWriter {
-    pub fn start(file: LogFile, progress: ProgressBar) -> io::Result<Self> {
+    pub fn start(file: LogFile, copy: Option<Stream>) -> io::Result<Self> {
         let (queue, messages) = bounded(CAPACITY);
-        let thread = LogThread {
-            file,
-            held: Vec::new(),
-            is_failing: false,
-            screen: Screen::start(progress)?,
-        };
+        let thread = LogThread { file, held: Vec::new(), is_failing: false, copy };
         spawn("log", move || thread.run(&messages))?;
         Ok(Self { queue, level: Level::INFO })
     }
@@ -52,8 +49,9 @@ impl LogWriter {
     /// Waits for the lines so far, unless standard error is stuck.
     pub fn flush(&self) {
         let (done, wait) = bounded(1);
-        let _ =
-            self.queue.send_timeout(Message::Flush(done), RETRY).map(|()| wait.recv_timeout(RETRY));
+        if self.queue.send_timeout(Message::Flush(done), FLUSH_WAIT).is_ok() {
+            let _ = wait.recv_timeout(FLUSH_WAIT);
+        }
     }
 }
 
@@ -84,7 +82,7 @@ struct LogThread {
     file: LogFile,
     held: Vec<u8>,
     is_failing: bool,
-    screen: Screen,
+    copy: Option<Stream>,
 }
 
 impl LogThread {
@@ -104,7 +102,9 @@ impl LogThread {
                 }
             }
             self.write_file();
-            self.screen.show(flushes);
+            if let Some(copy) = &mut self.copy {
+                copy.send(flushes);
+            }
         }
     }
 
@@ -112,16 +112,18 @@ impl LogThread {
         if self.held.len() < MOST_HELD || !self.is_failing {
             self.held.extend_from_slice(line);
         }
-        self.screen.add(level, line);
+        if let Some(copy) = &mut self.copy {
+            copy.add(level, line);
+        }
     }
 
     fn write_file(&mut self) {
         let written = self.file.append(&mut self.held);
-        let warning = match (&written, std::mem::replace(&mut self.is_failing, written.is_err())) {
-            (Ok(true), _) => {
-                "the log file was removed or replaced; carrying on with a new one".into()
-            }
-            (Err(error), false) => {
+        let was_failing = self.is_failing;
+        self.is_failing = written.is_err();
+        let warning = match written {
+            Ok(true) => "the log file was removed or replaced; carrying on with a new one".into(),
+            Err(error) if !was_failing => {
                 format!("cannot write the log file, so lines are held for it: {error}")
             }
             _ => return,
