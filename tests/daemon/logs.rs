@@ -1,4 +1,4 @@
-//! The log files.
+//! The log files, and what standard error gets.
 
 use rustix::process::Signal;
 use serde_json::Value;
@@ -75,4 +75,31 @@ fn only_old_logs_are_pruned() {
     names.iter().for_each(|name: &String| home.write(format!("outbox/logs/{name}"), ""));
     home.run("run --once");
     assert_eq!(names.map(|name| home.exists(format!("outbox/logs/{name}"))), [false, true, true]);
+}
+
+#[test]
+fn the_journal_gets_priorities_and_no_times() {
+    let home = Home::new();
+    home.drop_in("good.in", ROW);
+    home.drop_in("bad.in", BAD);
+    home.try_shell(
+        ": > journal; JOURNAL_STREAM=$(stat -c %d:%i journal) \"$0\" run --once 2> journal",
+    );
+    let journal = home.read("journal");
+    assert!(journal.contains("\n<6>INFO file{path=\"good.in\"}"), "{journal}");
+    assert!(journal.contains("\n<4>WARN file{path=\"bad.in\"}"), "{journal}");
+    assert!(home.log().lines().all(|line| line.starts_with("20")));
+
+    let redirected = home.try_shell("JOURNAL_STREAM=$(stat -c %d:%i journal) \"$0\" run --once");
+    assert!(redirected.stderr.starts_with("20"));
+}
+
+#[test]
+fn start_shows_every_warning_and_nothing_else() {
+    let home = Home::new();
+    home.shell("ln -s nowhere inbox/INFO.in");
+    let output = home.run("start");
+    home.run("stop");
+    assert!(output.code == 0 && output.stderr.contains("INFO.in"));
+    assert!(!output.stderr.contains("watching"));
 }
