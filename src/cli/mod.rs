@@ -1,6 +1,7 @@
 //! The command line: one file a command.
 
 mod check;
+mod check_config;
 mod completions;
 mod exit;
 mod flags;
@@ -82,6 +83,7 @@ enum Command {
     Stop(stop::Stop),
     Status(status::Status),
     Init(init::Init),
+    CheckConfig(check_config::CheckConfig),
     Service(service::Service),
     Completions(completions::Completions),
     /// Write the manual pages into a folder
@@ -110,6 +112,7 @@ impl Cli {
             Command::Stop(command) => command.run(config),
             Command::Status(command) => command.run(config),
             Command::Init(command) => command.run(config),
+            Command::CheckConfig(command) => command.run(config),
             Command::Service(command) => command.run(config),
             Command::Completions(command) => command.run(Self::command()),
             Command::Manual { folder } => {

@@ -8,6 +8,7 @@ use clap::Args;
 
 use super::exit::Exit;
 use super::flags::DaemonFlags;
+use super::service::write_access;
 use super::{status, terminal};
 use crate::daemon::log::Console;
 use crate::daemon::{self, Mode};
@@ -31,6 +32,7 @@ pub struct Run {
 impl Run {
     pub fn run(self, config: Option<PathBuf>) -> anyhow::Result<Exit> {
         let source = self.daemon.source(config);
+        write_access::ensure(&source)?;
         if !self.once {
             return daemon::run(source, Mode::Watch, Console::Watching, greet)
                 .map(|_| Exit::Success);

@@ -1,4 +1,4 @@
-//! `init`, `service` and `completions`.
+//! `init`, `check-config`, `service` and `completions`.
 
 use std::fs;
 
@@ -23,13 +23,69 @@ fn init_writes_what_is_missing_and_nothing_else() {
 fn a_bad_config_stops_the_start_with_its_line() {
     let home = Home::empty();
     home.write("config.toml", "\n[watch]\nsetle = '1s'\n");
-    for command in ["run", "start", "service"] {
+    for command in ["run", "start", "service", "check-config"] {
         let output = home.run(command);
         assert!(
             output.code == 2 && output.stderr.contains("line 3") && output.stderr.contains("setle")
         );
     }
     assert!(!home.exists("inbox"));
+}
+
+#[test]
+fn check_config_names_the_folders_and_makes_nothing() {
+    let home = Home::empty();
+    home.write("config.toml", "inbox = 'drop'\nwatch.patience = '1d'");
+    let output = home.run("check-config");
+    assert!(output.code == 0 && output.stdout.contains("/drop\n") && !home.exists("drop"));
+
+    home.write("config.toml", "inbox = 'outbox/drop'");
+    let output = home.run("check-config");
+    assert!(output.code == 2 && output.stderr.contains("the inbox is inside the outbox"));
+}
+
+#[test]
+fn a_units_reload_fails_if_the_folders_have_changed() {
+    let home = Home::new();
+    let _daemon = home.start();
+    assert_eq!(home.run("check-config --reloaded").brief(), (0, ""));
+    home.configure("inbox = 'other'");
+    let output = home.run("check-config --reloaded");
+    assert!(output.code == 2 && output.stderr.contains("systemctl restart"));
+}
+
+#[test]
+fn a_unit_that_cannot_be_made_leaves_the_old_one() {
+    let home = Home::empty();
+    assert_eq!(home.run("service --output a.service").brief(), (0, ""));
+    let unit = home.run("service").stdout;
+    home.write("config.toml", "oops");
+    assert_eq!(home.run("service --output a.service").code, 2);
+    assert_eq!(home.read("a.service"), unit);
+}
+
+#[test]
+fn a_unit_opens_the_place_that_a_link_leads_to() {
+    let home = Home::empty();
+    home.shell("mkdir -p disk/drop && ln -s disk/drop inbox");
+    let disk = home.path("disk").canonicalize().unwrap();
+    assert!(home.run("service").stdout.contains(&format!("ReadWritePaths=-{disk:?}\n")));
+
+    home.shell("rmdir disk/drop");
+    let output = home.run("service");
+    assert!(output.code == 2 && output.stderr.contains("cannot follow the link"));
+}
+
+#[test]
+fn root_makes_a_missing_folder_only_where_nobody_else_can_write() {
+    let home = Home::empty();
+    home.chmod("", 0o777);
+    home.write("config.toml", "inbox = '/usr/no-such-folder/inbox'\noutbox = 'new/outbox'");
+    let unit = home.run("service").stdout;
+    let as_root: Vec<_> = unit.lines().filter(|line| line.starts_with("ExecStartPre=+")).collect();
+    assert!(as_root.len() == 1 && as_root[0].contains("/usr/no-such-folder/inbox"));
+    let place = home.path("").canonicalize().unwrap();
+    assert!(unit.contains(&format!("ReadWritePaths=-{place:?}\n")));
 }
 
 #[test]
@@ -44,6 +100,7 @@ fn paths_in_a_unit_stay_text() {
     );
     assert!(unit.contains("ExecStart=\":/") && unit.contains("User=dropsolve"));
 
+    fs::create_dir_all(home.path("a\nExecStartPre=/bin/false/b")).unwrap();
     home.write("config.toml", "inbox = \"a\\nExecStartPre=/bin/false/b\"");
     assert_eq!(home.run("service").brief(), (2, ""));
 }
