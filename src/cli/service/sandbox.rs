@@ -30,7 +30,7 @@ const PRIVATE: [&str; 13] = [
 const HOMES: [&str; 3] = ["/home", "/root", "/run/user"];
 /// Makes the folder `$1` for the account `$2` and its group, unless it is there.
 const MAKE_FOLDER: &str =
-    r#"test -e "$1" || { umask 022 && mkdir -p -m 2770 "$1" && chown -h "$2:" "$1"; }"#;
+    r#"test -e "$1" || { umask 022 && mkdir -p -m 3770 "$1" && chown -h "$2:" "$1"; }"#;
 
 pub struct Sandbox {
     pub account: String,
