@@ -68,6 +68,10 @@ impl Dice {
             + self.below(range.end().saturating_sub(*range.start()) as usize + 1)
     }
 
+    pub fn pick<'a, T>(&mut self, items: &'a [T]) -> &'a T {
+        &items[self.below(items.len())]
+    }
+
     pub fn shuffle<T>(&mut self, items: &mut [T]) {
         for last in (1..items.len()).rev() {
             items.swap(last, self.below(last + 1));

@@ -57,21 +57,28 @@ pub struct FlipPlan {
 impl FlipPlan {
     /// Plays the flip of cell `number` on `cells`.
     pub fn play(&self, cells: &mut [bool], number: u32) {
-        let index = number as usize - 1;
-        let column = index % self.columns;
-        let turned = [
-            Some(index),
-            index.checked_sub(self.columns),
-            Some(index + self.columns),
-            (column > 0).then(|| index - 1),
-            (column + 1 < self.columns).then_some(index + 1),
-        ];
-        for index in turned.into_iter().flatten() {
-            if let Some(cell) = cells.get_mut(index) {
-                *cell = !*cell;
-            }
+        for index in turned_by(number as usize - 1, self.columns, cells.len()) {
+            cells[index] = !cells[index];
         }
     }
+
+    /// Whether the grid has only one line.
+    pub fn is_row(&self) -> bool {
+        self.columns == self.cells.len()
+    }
+}
+
+/// The cells that a flip turns in a grid of so many `cells`. Both are counted from 0.
+pub fn turned_by(flip: usize, columns: usize, cells: usize) -> impl Iterator<Item = usize> {
+    let column = flip % columns;
+    let turned = [
+        Some(flip),
+        flip.checked_sub(columns),
+        (flip + columns < cells).then_some(flip + columns),
+        (column > 0).then(|| flip - 1),
+        (column + 1 < columns).then_some(flip + 1),
+    ];
+    turned.into_iter().flatten()
 }
 
 /// A tree and the order in which its nodes receive a stone.

@@ -1,16 +1,21 @@
 //! Makes and validates tests of boards.
 
-use super::board::SIDE;
-use super::generate;
+use super::board::{self, SIDE};
+use super::{SURFACE, generate};
+use crate::puzzle::grid::Grid;
 use crate::puzzle::testing::Testing;
-use crate::puzzle::{Error, judge};
 
-pub const TESTING: Testing = Testing { judge, generate: generate::boards };
+pub const TESTING: Testing =
+    Testing { judge: |lines| GRID.judge(lines), generate: generate::boards, inputs: &GRID };
 
-fn judge(lines: &[judge::Line]) -> Result<(), Error> {
-    lines.iter().enumerate().try_for_each(|(index, line)| {
-        let is_row = line.text.len() == SIDE && line.text.iter().all(|byte| b"bw".contains(byte));
-        line.require(is_row, "lines of four small letters b and w")?;
-        line.require(index < SIDE, "one board")
-    })
-}
+const GRID: Grid = Grid {
+    surface: &SURFACE,
+    case_noun: "board",
+    lines: SIDE,
+    columns: SIDE,
+    separator: "",
+    layout: "lines of four small letters b and w",
+    may_be_impossible: true,
+    sample: include_str!("../../../samples/flip.in"),
+    best_flips: |black| board::best_flips(black as u16).map(u64::from),
+};
