@@ -1,6 +1,6 @@
 //! `dropsolve check`
 
-use std::fmt::Write;
+use std::fmt::{self, Write};
 use std::io;
 use std::path::PathBuf;
 use std::sync::OnceLock;
@@ -10,38 +10,49 @@ use clap::Args;
 
 use super::terminal::{self, BAD, GOOD};
 use super::{Exit, ReadingFlags, named_config};
-use crate::grade::check::{self, Extras, Finding, Test};
+use crate::grade::{self, Answers, Checker, Finding, Test};
 use crate::report::Diagnostic;
+use crate::resources::Resources;
 use crate::text::{counted, shown};
 
-/// Compare inputs with the answer files beside them
+/// Compare answer files or outputs with the right answers
 #[derive(Args)]
 #[command(after_help = "\
-An input is a file called *.in or by a number, or any file that has an answer file. 1.in is compared
-with each of 1.ans, 1.out and 1.a that exists, and 01 with 01.a.
+Inputs are paired with answers by name: 1.in with 1.ans or 1.out, 01 with 01.a, input2.txt with
+output2.txt, in/3.txt with out/3.txt, and the like. An input with no answers fails.
 
 Examples:
-  dropsolve check tests/             Check a test set
-  dropsolve check --write tests/     Also create the answer files that are missing
-  dropsolve check --strict tests/    Also validate the inputs as the judge would")]
+  dropsolve check tests/                    Check a test set
+  dropsolve check 1.in alice.out            Check one output
+  dropsolve check tests/ --outputs alice/   Grade a folder of outputs
+  dropsolve check --write tests/            Create the missing answer files
+  dropsolve check --inputs-only --strict -  Validate an input as a judge would")]
 pub struct Check {
-    /// Inputs, or folders to search
+    /// Inputs, outputs, or folders to search; - is standard input
     #[arg(value_name = "PATH", required = true)]
     paths: Vec<PathBuf>,
     #[command(flatten)]
     reading: ReadingFlags,
+    /// Compare the outputs in this folder instead of the answer files; a missing one fails
+    #[arg(long, value_name = "DIR", group = "answers")]
+    outputs: Option<PathBuf>,
+    /// Only validate the inputs
+    #[arg(long, group = "answers")]
+    inputs_only: bool,
     /// Create the missing answer files; none is overwritten
-    #[arg(long)]
+    #[arg(long, group = "answers")]
     write: bool,
     /// Also hold the inputs to the judge's own limits and exact layout
     #[arg(long)]
     strict: bool,
 }
 
+/// What was found, as it will be printed.
 #[derive(Default)]
 struct Tally {
-    matching: usize,
-    differing: usize,
+    text: String,
+    passed: usize,
+    wrong: usize,
     refused: usize,
     unanswered: usize,
     written: usize,
@@ -51,25 +62,44 @@ struct Tally {
 impl Check {
     pub fn run(self, config: Option<PathBuf>) -> anyhow::Result<Exit> {
         let config = named_config(config)?;
-        let reading = self.reading.over(&config);
-        let extras = Extras { write: self.write, strict: self.strict };
-        let tests = check::find(&self.paths)?;
-        let findings = in_parallel(&tests, config.workers(), |test| test.run(&reading, extras));
-
-        let (mut tally, mut text) = (Tally::default(), String::new());
-        for (test, finding) in tests.iter().zip(findings) {
-            tally.add(test, finding, &mut text)?;
-        }
-        let exit = match tally {
-            Tally { faults: 1.., .. } => Exit::Fault,
-            Tally { differing: 1.., .. } | Tally { refused: 1.., .. } => Exit::Refused,
-            Tally { matching: 0, written: 0, .. } => Exit::Fault,
-            _ => Exit::Success,
+        let reading = &self.reading.over(&config);
+        let answers = match &self.outputs {
+            Some(folder) => Answers::In(folder),
+            None if self.inputs_only => Answers::Nowhere,
+            None => Answers::WithInputs,
         };
-        terminal::print_verdict(text + &tally.summary(tests.len(), exit))?;
-        if exit == Exit::Fault && tally.faults == 0 {
+        let found = grade::find(&self.paths, answers, reading)?;
+        let checker = Checker {
+            reading,
+            resources: &Resources::new(config.workers(), u64::MAX),
+            strict: self.strict,
+            compares_stated: answers == Answers::WithInputs,
+            write: self.write,
+        };
+        let findings = in_parallel(&found.tests, config.workers(), |test| checker.check(test));
+
+        let mut tally = Tally::default();
+        for (test, finding) in found.tests.iter().zip(findings) {
+            tally.add(test, finding, answers)?;
+        }
+        for stray in &found.strays {
+            writeln!(tally.text, "{BAD}no input{BAD:#}: {}", shown(stray))?;
+        }
+        let has_no_answers =
+            answers == Answers::WithInputs && tally.unanswered == found.tests.len();
+        let exit = if tally.faults > 0 || has_no_answers {
+            Exit::Fault
+        } else if tally.wrong + tally.refused + tally.unanswered + found.strays.len() > 0 {
+            Exit::Refused
+        } else {
+            Exit::Success
+        };
+        let style = if exit == Exit::Success { GOOD } else { BAD };
+        let summary = tally.summary(found.tests.len(), found.strays.len(), answers);
+        terminal::print_verdict(format_args!("{}{style}{summary}{style:#}\n", tally.text))?;
+        if has_no_answers {
             terminal::error(
-                "nothing was compared: no input has an answer file beside it (--write creates them)",
+                "nothing was compared; --write creates answers, --inputs-only needs none",
             );
         }
         Ok(exit)
@@ -77,32 +107,30 @@ impl Check {
 }
 
 impl Tally {
-    fn add(
-        &mut self,
-        test: &Test,
-        finding: io::Result<Finding>,
-        text: &mut String,
-    ) -> std::fmt::Result {
+    fn add(&mut self, test: &Test, finding: io::Result<Finding>, answers: Answers) -> fmt::Result {
+        let text = &mut self.text;
         match finding {
-            Ok(Finding::Compared(differences)) if differences.iter().all(Option::is_none) => {
-                self.matching += 1
+            Ok(Finding::Right) => self.passed += 1,
+            Ok(Finding::Unanswered) if answers == Answers::Nowhere => self.passed += 1,
+            Ok(Finding::Unanswered) => {
+                self.unanswered += 1;
+                writeln!(text, "{BAD}no {}{BAD:#}: {}", noun(answers), shown(&test.input))?;
             }
-            Ok(Finding::Compared(differences)) => {
-                self.differing += 1;
-                for (file, difference) in test.answer_files.iter().zip(differences) {
-                    if let Some(difference) = difference {
-                        writeln!(text, "{BAD}differs{BAD:#}: {}: {difference}", shown(file))?;
-                    }
+            Ok(Finding::Wrong(differences)) => {
+                self.wrong += 1;
+                for (file, difference) in differences {
+                    let difference = difference.describe("the file");
+                    writeln!(text, "{BAD}differs{BAD:#}: {}: {difference}", shown(file))?;
                 }
             }
-            Ok(Finding::NoAnswerFile) => self.unanswered += 1,
             Ok(Finding::Written(file)) => {
                 self.written += 1;
                 writeln!(text, "wrote {}", shown(file))?;
             }
             Ok(Finding::Refused(refusal)) => {
                 self.refused += 1;
-                writeln!(text, "{:#}", Diagnostic { file: &test.input, refusal: &refusal })?;
+                let file = grade::name_of(&test.input);
+                writeln!(text, "{:#}", Diagnostic { file, refusal: &refusal })?;
             }
             Err(error) => {
                 self.faults += 1;
@@ -112,22 +140,28 @@ impl Tally {
         Ok(())
     }
 
-    fn summary(&self, inputs: usize, exit: Exit) -> String {
+    fn summary(&self, inputs: usize, strays: usize, answers: Answers) -> String {
+        let passed = if answers == Answers::Nowhere { "valid" } else { "right" };
+        let mut summary = format!("{}: {} {passed}", counted(inputs, "input"), self.passed);
         let others = [
-            (self.differing, "wrong"),
+            (self.wrong, "wrong"),
             (self.refused, "refused"),
-            (self.unanswered, "with no answer file"),
+            (self.unanswered, &format!("with no {}", noun(answers))),
             (self.written, "written"),
             (self.faults, "failed"),
         ];
-        let others: String = others
-            .iter()
-            .filter(|(count, _)| *count > 0)
-            .map(|(count, what)| format!(", {count} {what}"))
-            .collect();
-        let style = if exit == Exit::Success { GOOD } else { BAD };
-        format!("{style}{}: {} right{others}{style:#}\n", counted(inputs, "input"), self.matching)
+        for (count, what) in others.iter().filter(|(count, _)| *count > 0) {
+            summary += &format!(", {count} {what}");
+        }
+        if strays > 0 {
+            summary += &format!("; {} with no input", counted(strays, "answer file"));
+        }
+        summary
     }
+}
+
+fn noun(answers: Answers) -> &'static str {
+    if matches!(answers, Answers::In(_)) { "output" } else { "answer file" }
 }
 
 /// Maps `items` in order. Each thread takes the next item, so a large one holds up no other.

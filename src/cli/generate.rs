@@ -8,23 +8,29 @@ use anyhow::ensure;
 use clap::{Args, value_parser};
 
 use super::{Exit, named_config, terminal};
+use crate::grade;
 use crate::puzzle::{Difficulty, Puzzle, Recipe, Shape, Width};
+use crate::text::shown;
 
-/// Print random cases; the same seed gives the same bytes on every machine
+const RECIPE_FLAGS: [&str; 8] =
+    ["cases", "seed", "nodes", "shape", "shuffle", "width", "solvable", "hardest"];
+
+/// Print random cases, or write a test set of edge cases
 #[derive(Args)]
 #[command(after_help = "\
 Examples:
   dropsolve generate stone --cases 10 --seed 7 --nodes 100-199
   dropsolve generate stone --nodes 1000000 --shape chain
   dropsolve generate bowls --cases 1000 --solvable
-  dropsolve generate flip --hardest")]
+  dropsolve generate flip --hardest
+  dropsolve generate flip --suite tests/")]
 pub struct Generate {
     /// The puzzle to make cases for
     puzzle: Puzzle,
     /// How many cases
     #[arg(long, value_name = "N", default_value_t = 1, value_parser = value_parser!(u64).range(1..))]
     cases: u64,
-    /// Fixes every random choice
+    /// Fixes every random choice: the same seed gives the same bytes on every machine
     #[arg(long, value_name = "S", default_value_t = 0)]
     seed: u64,
     /// stone: the nodes in each tree, as a number or a range [default: 1-199]
@@ -45,11 +51,19 @@ pub struct Generate {
     /// Only cases with the largest answer for their size
     #[arg(long, conflicts_with = "shape")]
     hardest: bool,
+    /// Write the edge cases of `dropsolve test` into this folder, as .in and .ans files
+    #[arg(long, value_name = "DIR", conflicts_with_all = RECIPE_FLAGS)]
+    suite: Option<PathBuf>,
 }
 
 impl Generate {
     pub fn run(self, config: Option<PathBuf>) -> anyhow::Result<Exit> {
         let config = named_config(config)?;
+        if let Some(folder) = &self.suite {
+            let tests = grade::write_suite(self.puzzle, folder)?;
+            terminal::print_verdict(format_args!("wrote {tests} tests to {}\n", shown(folder)))?;
+            return Ok(Exit::Success);
+        }
         let has_tree_flags = self.nodes.is_some() || self.shape.is_some() || self.shuffle;
         ensure!(
             self.puzzle == Puzzle::Stone || !has_tree_flags,

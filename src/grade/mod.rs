@@ -1,3 +1,14 @@
-//! Grading: pairing tests with their answers, and comparing outputs.
+//! Judges other people's work: their tests, their outputs and their programs.
 
-pub mod check;
+mod check;
+mod comparison;
+mod files;
+mod find;
+mod names;
+mod pairing;
+mod suite;
+
+pub use check::{Checker, Finding, Test};
+pub use files::name_of;
+pub use find::{Answers, find};
+pub use suite::write_suite;

@@ -6,7 +6,7 @@ use super::{Error, Excerpt, Refusal, Spot};
 use crate::text::printable;
 
 /// Far more than the judge's largest file, which is ten trees of 199 nodes.
-const MOST_BYTES: u64 = 1 << 16;
+pub const MOST_BYTES: u64 = 1 << 16;
 const MOST_SHOWN: usize = 100;
 
 /// A line whose spacing is exact.

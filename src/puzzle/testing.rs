@@ -16,6 +16,9 @@ pub struct Testing {
 }
 
 impl Testing {
+    /// No judge has an input of this length.
+    pub const TOO_MANY_BYTES: u64 = judge::MOST_BYTES;
+
     /// Writes an input file. The same recipe gives the same bytes on every machine.
     pub fn generate(&self, recipe: &Recipe, out: &mut dyn Write) -> io::Result<()> {
         (self.generate)(recipe, &mut Dice::new(recipe.seed), out)

@@ -1,6 +1,5 @@
 //! Answers, plans and refusals as text, JSON and HTML.
 
-mod comparison;
 mod diagnostic;
 mod drawing;
 mod explain;
@@ -12,12 +11,12 @@ mod plain;
 
 use std::io;
 
-pub use comparison::Comparison;
 pub use diagnostic::Diagnostic;
 pub use explain::Explanation;
 pub use format::Format;
 pub use html::{Section, write_page};
 pub use json::Json;
+pub(crate) use output::Spelling;
 pub use plain::Plain;
 
 use crate::puzzle::{Refusal, Sink, Summary};

@@ -1,0 +1,61 @@
+//! Opens, lists and creates files, with errors that name them.
+
+use std::fs::{File, Permissions};
+use std::io::{self, Write};
+use std::os::fd::AsFd;
+use std::os::unix::ffi::OsStrExt;
+use std::os::unix::fs::PermissionsExt;
+use std::path::{Path, PathBuf};
+
+use walkdir::{DirEntry, WalkDir};
+
+use crate::text::shown;
+
+/// The path that stands for standard input.
+pub const STANDARD_INPUT: &str = "-";
+
+/// What a message calls an input.
+pub fn name_of(path: &Path) -> &Path {
+    if path == STANDARD_INPUT { Path::new("<stdin>") } else { path }
+}
+
+pub fn open(path: &Path) -> io::Result<File> {
+    if path == STANDARD_INPUT {
+        return io::stdin().as_fd().try_clone_to_owned().map(File::from);
+    }
+    File::open(path).map_err(|error| at(path, &error))
+}
+
+/// The files in a folder, down to a `depth` of folders, in order of name.
+pub fn list(folder: &Path, depth: usize) -> io::Result<Vec<PathBuf>> {
+    let is_wanted = |entry: &DirEntry| match entry.file_name().as_bytes() {
+        _ if entry.depth() == 0 => true,
+        [b'.', ..] | [.., b'~'] | b"__MACOSX" => false,
+        // A Kattis package keeps inputs there that its validator must refuse.
+        name => !(name.starts_with(b"invalid_") && entry.file_type().is_dir()),
+    };
+    let mut files = Vec::new();
+    for entry in WalkDir::new(folder).max_depth(depth).into_iter().filter_entry(is_wanted) {
+        let entry = entry?;
+        if entry.file_type().is_file() || entry.path_is_symlink() && !entry.path().is_dir() {
+            files.push(entry.into_path());
+        }
+    }
+    files.sort_unstable_by(|a, b| a.as_os_str().cmp(b.as_os_str()));
+    Ok(files)
+}
+
+/// The file appears whole or not at all, and replaces nothing.
+pub fn create(path: &Path, content: &[u8]) -> io::Result<()> {
+    let create = || {
+        let (permissions, folder) = (Permissions::from_mode(0o666), path.with_file_name("."));
+        let mut draft = tempfile::Builder::new().permissions(permissions).tempfile_in(folder)?;
+        draft.write_all(content)?;
+        draft.persist_noclobber(path).map(drop).map_err(|error| error.error)
+    };
+    create().map_err(|error| at(path, &error))
+}
+
+pub fn at(path: &Path, error: &io::Error) -> io::Error {
+    io::Error::new(error.kind(), format!("{}: {error}", shown(path)))
+}
