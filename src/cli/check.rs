@@ -8,8 +8,9 @@ use std::sync::atomic::{AtomicUsize, Ordering};
 
 use clap::Args;
 
+use super::exit::Exit;
+use super::flags::{ReadingFlags, named_config};
 use super::terminal::{self, BAD, GOOD};
-use super::{Exit, ReadingFlags, named_config};
 use crate::grade::{self, Answers, Checker, Finding, Test};
 use crate::report::Diagnostic;
 use crate::resources::Resources;

@@ -7,9 +7,11 @@ use std::path::PathBuf;
 use anyhow::ensure;
 use clap::{Args, value_parser};
 
-use super::{Exit, named_config, terminal};
+use super::exit::Exit;
+use super::flags::named_config;
+use super::terminal;
 use crate::grade;
-use crate::puzzle::{Difficulty, Puzzle, Recipe, Shape, Width};
+use crate::puzzle::{Choices, Difficulty, Puzzle, Recipe, Shape, Width};
 use crate::text::shown;
 
 const RECIPE_FLAGS: [&str; 8] =
@@ -65,13 +67,14 @@ impl Generate {
             return Ok(Exit::Success);
         }
         let has_tree_flags = self.nodes.is_some() || self.shape.is_some() || self.shuffle;
+        let (choices, name) = (self.puzzle.testing().choices, self.puzzle.name());
         ensure!(
-            self.puzzle == Puzzle::Stone || !has_tree_flags,
-            "--nodes, --shape and --shuffle are for stone"
+            choices == Choices::Tree || !has_tree_flags,
+            "{name} takes no --nodes, --shape or --shuffle"
         );
-        ensure!(self.puzzle == Puzzle::Bowls || self.width.is_none(), "--width is for bowls");
-        let size = match (self.puzzle, config.bowls.width) {
-            (Puzzle::Bowls, Width::Exactly(width)) => {
+        ensure!(choices == Choices::Width || self.width.is_none(), "{name} takes no --width");
+        let size = match (choices, config.bowls.width) {
+            (Choices::Width, Width::Exactly(width)) => {
                 let width = u32::try_from(width).unwrap_or(u32::MAX);
                 self.width.or(Some(width..=width))
             }

@@ -1,30 +1,35 @@
 //! `dropsolve solve`
 
-use std::fs::File;
-use std::io::{self, IsTerminal, Read, Write};
-use std::os::fd::AsFd;
+use std::io::{self, IsTerminal, Write};
 use std::os::unix::fs::FileTypeExt;
 use std::path::{Path, PathBuf};
 
 use anyhow::Context;
-use clap::Args;
+use clap::{Args, value_parser};
 
+use super::exit::Exit;
+use super::flags::{ReadingFlags, named_config};
+use super::terminal::{self, is_closed_pipe};
 use super::write_behind::WriteBehind;
-use super::{Exit, ReadingFlags, is_closed_pipe, named_config, terminal};
+use crate::config::Config;
+use crate::grade;
 use crate::pipeline::{self, Reading, Verdict};
-use crate::puzzle::Refusal;
-use crate::report::{Diagnostic, Explanation, Json, Plain, Report, Section, write_page};
+use crate::report::{Diagnostic, Format, OneCase, Part, Report};
+use crate::resources::Resources;
 use crate::text::shown;
 
 /// A smaller file is done before a progress bar could be read, or a second thread pay off.
 const LARGE_FILE: u64 = 32 << 20;
+/// A smaller file is solved in little more time than it takes to count the cores.
+const SMALL_FILE: u64 = 256 << 10;
 
 /// Print the answers to files, or to standard input
 #[derive(Args)]
 #[command(after_help = "\
 Examples:
   dropsolve solve < a.in > a.out          Stand in for a judge's solution
-  dropsolve solve --explain a.in          Show the moves
+  dropsolve solve --explain a.in          Show the moves, and why
+  dropsolve solve --case 7 a.in           Only the seventh case
   dropsolve solve --json a.in b.in        One JSON object a line
   dropsolve solve --html a.in > a.html    Draw the moves on a page")]
 pub struct Solve {
@@ -33,6 +38,9 @@ pub struct Solve {
     files: Vec<PathBuf>,
     #[command(flatten)]
     reading: ReadingFlags,
+    /// Print only this case of each file, from 1
+    #[arg(long, value_name = "N", value_parser = value_parser!(u64).range(1..))]
+    case: Option<u64>,
     /// Show the optimal moves, or why there are none
     #[arg(long)]
     explain: bool,
@@ -46,51 +54,46 @@ pub struct Solve {
 
 impl Solve {
     pub fn run(self, config: Option<PathBuf>) -> anyhow::Result<Exit> {
-        let reading = self.reading.over(&named_config(config)?);
+        let config = named_config(config)?;
         let mut stdout = terminal::raw_stdout()?;
         // A device, such as a terminal, gains nothing from a second thread.
         let is_device = stdout.metadata()?.file_type().is_char_device();
         if is_device || !self.files.first().is_some_and(|file| is_large(file)) {
-            return self.solve_all(&reading, &mut stdout);
+            return self.solve_all(&config, &mut stdout);
         }
         let mut behind = WriteBehind::new(stdout)?;
-        let exit = self.solve_all(&reading, &mut behind);
+        let exit = self.solve_all(&config, &mut behind);
         behind.finish().context("cannot write the answers").and(exit)
     }
 
-    fn solve_all(&self, reading: &Reading, stdout: &mut dyn Write) -> anyhow::Result<Exit> {
-        let mut sections = Vec::new();
+    fn solve_all(&self, config: &Config, stdout: &mut dyn Write) -> anyhow::Result<Exit> {
+        let reading = self.reading.over(config);
+        let format = match self {
+            Self { html: true, .. } => Format::Html,
+            Self { json: true, .. } => Format::Json,
+            _ => Format::Plain,
+        };
         let mut exit = Exit::Success;
-        for file in &self.files {
-            let name = if file == "-" { Path::new("<stdin>") } else { file };
-            let mut section = Section::new(name);
-            let report: &mut dyn Report = match self {
-                Self { html: true, .. } => &mut section,
-                Self { json: true, .. } => &mut Json::new(&mut *stdout, file, self.explain),
-                Self { explain: true, .. } => {
-                    &mut Explanation::new(&mut *stdout, (self.files.len() > 1).then_some(name))
-                }
-                _ => &mut Plain::new(&mut *stdout),
+        for (index, file) in self.files.iter().enumerate() {
+            let name = grade::name_of(file);
+            let (is_first, is_last) = (index == 0, index + 1 == self.files.len());
+            let part = Part { is_first, is_last, with_moves: self.explain };
+            // A program that reads JSON looks for the name that it gave.
+            let mut whole = format.part(&mut *stdout, if self.json { file } else { name }, part);
+            let report: &mut dyn Report = match self.case {
+                Some(number) => &mut OneCase::new(&mut *whole, number),
+                None => &mut *whole,
             };
-            match answer(file, reading, report) {
-                Ok(verdict) => {
-                    exit = exit.max(tell(name, &verdict));
-                    sections.extend(self.html.then_some(section));
-                }
+            match answer(file, &reading, config, report) {
+                Ok(verdict) => exit = exit.max(tell(name, &verdict)),
                 Err(error) if is_closed_pipe(&error) => return Ok(exit),
                 Err(error) => {
                     terminal::error(format_args!("cannot solve {}: {error}", shown(name)));
-                    // A JSON reader expects a whole line for every file. The output may be what failed.
-                    let _ = report.finish(Err(&Refusal::new(
-                        error.to_string(),
-                        "this is no fault of the file",
-                    )));
+                    // The output may be what failed, and that has just been said.
+                    let _ = report.fail(&error);
                     exit = Exit::Fault;
                 }
             }
-        }
-        if !sections.is_empty() {
-            write_page(&sections, stdout)?;
         }
         Ok(exit)
     }
@@ -98,33 +101,28 @@ impl Solve {
 
 /// A named pipe is not opened just to look, since its writer would notice.
 fn is_large(path: &Path) -> bool {
-    (path == "-" || path.is_file())
-        && open(path).is_ok_and(|(_, length)| length >= Some(LARGE_FILE))
+    let length = || io::Result::Ok(grade::open_input(path)?.metadata()?.len());
+    (path == "-" || path.is_file()) && length().is_ok_and(|length| length >= LARGE_FILE)
 }
 
-/// The input, and its length if it is a regular file.
-fn open(path: &Path) -> io::Result<(File, Option<u64>)> {
-    let file = if path == "-" {
-        io::stdin().as_fd().try_clone_to_owned()?.into()
-    } else {
-        File::open(path)?
-    };
-    let length =
-        Some(file.metadata()?).filter(|metadata| metadata.is_file()).map(|metadata| metadata.len());
-    Ok((file, length))
-}
-
-fn answer(path: &Path, reading: &Reading, report: &mut dyn Report) -> io::Result<Verdict> {
-    let (file, length) = open(path)?;
+fn answer(
+    path: &Path,
+    reading: &Reading,
+    config: &Config,
+    report: &mut dyn Report,
+) -> io::Result<Verdict> {
+    let file = grade::open_input(path)?;
+    let length = file.metadata()?.len();
+    let resources =
+        Resources::new(if length < SMALL_FILE { 1 } else { config.workers() }, u64::MAX);
     // Answers that scroll past on the terminal show the progress themselves.
-    let input: Box<dyn Read> =
-        match length.filter(|&length| length >= LARGE_FILE && !io::stdout().is_terminal()) {
-            Some(length) => {
-                Box::new(terminal::progress_bar(length, "{bytes} of {total_bytes}").wrap_read(file))
-            }
-            None => Box::new(file),
-        };
-    pipeline::answer(input, length, reading, &mut [report])
+    let bar = (length >= LARGE_FILE && !io::stdout().is_terminal())
+        .then(|| terminal::progress_bar(length, "{bytes} of {total_bytes}"));
+    let on_read = |bytes: usize| {
+        bar.iter().for_each(|bar| bar.inc(bytes as u64));
+        Ok(())
+    };
+    pipeline::answer_file(&file, reading, &resources, &on_read, &mut [report])
 }
 
 /// Puts the notes or the refusal on standard error.

@@ -19,11 +19,16 @@ pub fn name_of(path: &Path) -> &Path {
     if path == STANDARD_INPUT { Path::new("<stdin>") } else { path }
 }
 
-pub fn open(path: &Path) -> io::Result<File> {
+pub fn open_input(path: &Path) -> io::Result<File> {
     if path == STANDARD_INPUT {
         return io::stdin().as_fd().try_clone_to_owned().map(File::from);
     }
-    File::open(path).map_err(|error| at(path, &error))
+    File::open(path)
+}
+
+/// The same, with the path in its error.
+pub fn open(path: &Path) -> io::Result<File> {
+    open_input(path).map_err(|error| at(path, &error))
 }
 
 /// The files in a folder, down to a `depth` of folders, in order of name.

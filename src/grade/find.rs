@@ -125,7 +125,7 @@ fn candidates(paths: &[PathBuf], here: &Path) -> io::Result<Vec<Candidate>> {
     for (path, origin) in
         asked.into_iter().chain(nearby.into_iter().map(|file| (file, Origin::Nearby)))
     {
-        let absolute = here.join(&path);
+        let absolute = if path == *STANDARD_INPUT { "/dev/stdin".into() } else { here.join(&path) };
         let index = *indices.entry(absolute.clone()).or_insert(files.len());
         match files.get_mut(index) {
             Some(known) if known.origin < origin => known.origin = origin,

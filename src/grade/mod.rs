@@ -9,6 +9,6 @@ mod pairing;
 mod suite;
 
 pub use check::{Checker, Finding, Test};
-pub use files::name_of;
+pub use files::{name_of, open_input};
 pub use find::{Answers, find};
 pub use suite::write_suite;

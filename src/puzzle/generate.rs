@@ -22,6 +22,17 @@ pub struct Recipe {
     pub difficulty: Difficulty,
 }
 
+/// What a recipe can choose for a puzzle, besides the number of cases and their difficulty.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Choices {
+    /// The size, shape and labels of a tree.
+    Tree,
+    /// The length of a row.
+    Width,
+    /// All cases have one size.
+    Nothing,
+}
+
 /// The shape of a generated tree.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Shape {

@@ -22,7 +22,7 @@ use std::io::Read;
 
 pub use crate::text::Tokens;
 pub use answer::{Answer, Sink};
-pub use generate::{Difficulty, Recipe, Shape};
+pub use generate::{Choices, Difficulty, Recipe, Shape};
 pub use inputs::{EdgeCase, Inputs, Smaller, Texts};
 pub use options::{Options, Width};
 pub use plan::{FlipPlan, Plan, StonePlan, StoneStep, Surface};

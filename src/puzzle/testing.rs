@@ -2,7 +2,7 @@
 
 use std::io::{self, Read, Write};
 
-use super::generate::{Dice, Recipe};
+use super::generate::{Choices, Dice, Recipe};
 use super::inputs::Inputs;
 use super::{Error, judge};
 
@@ -11,6 +11,8 @@ pub struct Testing {
     /// Checks the lines of a valid file against the judge's promises.
     pub(super) judge: fn(&[judge::Line]) -> Result<(), Error>,
     pub(super) generate: fn(&Recipe, &mut Dice, &mut dyn Write) -> io::Result<()>,
+    /// The parts of a recipe that its generator heeds.
+    pub choices: Choices,
     /// The inputs that a solution is tried on.
     pub inputs: &'static dyn Inputs,
 }

@@ -1,6 +1,6 @@
 //! Plans laid out for the page.
 
-use super::explain;
+use super::explain_flips::{push_caption, push_reason};
 use crate::puzzle::{FlipPlan, Plan, StonePlan};
 
 /// The room for one node, in pixels.
@@ -104,19 +104,26 @@ fn flips(plan: &FlipPlan) -> FlipDrawing {
     };
     let witness = plan.flips.as_ref().err();
     let mut cells = plan.cells.clone();
-    let mut frames = vec![frame("start".into(), &cells, witness.map_or(&[], Vec::as_slice))];
+    // A row's frames are close together, and have no room for the noun.
+    let caption = |flip| match flip {
+        Some(number) if plan.is_row() => format!("flip {number}"),
+        _ => words(|text| push_caption(text, plan, flip)),
+    };
+    let mut frames = vec![frame(caption(None), &cells, witness.map_or(&[], Vec::as_slice))];
     for &number in plan.flips.iter().flatten() {
         plan.play(&mut cells, number);
-        frames.push(frame(format!("flip {number}"), &cells, &[number]));
+        frames.push(frame(caption(Some(number)), &cells, &[number]));
     }
     FlipDrawing {
         columns: plan.columns,
-        is_row: plan.columns == cells.len(),
+        is_row: plan.is_row(),
         frames,
-        reason: witness.map(|witness| {
-            let mut text = Vec::new();
-            explain::reason(&mut text, plan, witness, ["", " "]);
-            String::from_utf8_lossy(&text).into_owned()
-        }),
+        reason: witness.map(|witness| words(|text| push_reason(text, plan, witness, ["", " "]))),
     }
+}
+
+fn words(write: impl FnOnce(&mut Vec<u8>)) -> String {
+    let mut text = Vec::new();
+    write(&mut text);
+    String::from_utf8_lossy(&text).into_owned()
 }

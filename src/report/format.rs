@@ -1,12 +1,13 @@
 //! The forms that a result file can take.
 
-use std::io::{self, Write};
+use std::io::Write;
 use std::path::Path;
 
 use serde::Deserialize;
 
-use super::{Json, Plain, Report, Section, write_page};
-use crate::puzzle::{Answer, Plan, Puzzle, Refusal, Sink, Summary};
+use super::html::Html;
+use super::json::Json;
+use super::{Explanation, Plain, Report};
 
 /// A form of result. The names are those of `results.reports`.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize)]
@@ -34,40 +35,37 @@ impl Format {
         }
     }
 
-    /// A report on `file` that writes to `destination`.
+    /// A report on `file` that is a whole result by itself.
     pub fn report<'a>(self, destination: impl Write + 'a, file: &'a Path) -> Box<dyn Report + 'a> {
+        self.part(destination, file, Part { is_first: true, is_last: true, with_moves: false })
+    }
+
+    /// A report on `file` that may share `destination` with those on other files.
+    pub fn part<'a>(
+        self,
+        destination: impl Write + 'a,
+        file: &'a Path,
+        Part { is_first, is_last, with_moves }: Part,
+    ) -> Box<dyn Report + 'a> {
         match self {
+            Self::Plain if with_moves => {
+                let is_alone = is_first && is_last;
+                Box::new(Explanation::new(destination, (!is_alone).then_some(file)))
+            }
             Self::Plain => Box::new(Plain::new(destination)),
-            Self::Json => Box::new(Json::new(destination, file, false)),
-            Self::Html => Box::new(OwnPage(Section::new(file), destination)),
+            Self::Json => Box::new(Json::new(destination, file, with_moves)),
+            Self::Html => Box::new(Html::new(destination, file, is_first, is_last)),
         }
     }
 }
 
-/// A page with one section.
-struct OwnPage<'a, W>(Section<'a>, W);
-
-impl<W> Sink for OwnPage<'_, W> {
-    fn begin(&mut self, puzzle: Puzzle) -> io::Result<()> {
-        self.0.begin(puzzle)
-    }
-
-    fn answers(&mut self, answers: &[Answer]) -> io::Result<()> {
-        self.0.answers(answers)
-    }
-
-    fn wants_plan(&self, size: usize) -> bool {
-        self.0.wants_plan(size)
-    }
-
-    fn planned(&mut self, answer: Answer, plan: &Plan) -> io::Result<()> {
-        self.0.planned(answer, plan)
-    }
-}
-
-impl<W: Write> Report for OwnPage<'_, W> {
-    fn finish(&mut self, verdict: Result<&Summary, &Refusal>) -> io::Result<()> {
-        self.0.finish(verdict)?;
-        write_page(std::slice::from_ref(&self.0), &mut self.1)
-    }
+/// One file's part in a result.
+#[derive(Clone, Copy)]
+pub struct Part {
+    /// It opens the result.
+    pub is_first: bool,
+    /// It closes the result.
+    pub is_last: bool,
+    /// Each answer comes with its moves. A page always has them.
+    pub with_moves: bool,
 }

@@ -6,31 +6,31 @@ use std::path::Path;
 use askama::Template;
 
 use super::drawing::Drawing;
-use super::{Diagnostic, Report, explain};
+use super::wording::cost;
+use super::{Diagnostic, Report};
 use crate::puzzle::{Answer, Plan, Puzzle, Refusal, Sink, Summary};
 use crate::text::{counted, shown};
 
 const MOST_LISTED: usize = 200;
 const MOST_DRAWN: usize = 20;
 const LARGEST_TREE: usize = 200;
-const LONGEST_ROW: usize = 64;
+const MOST_CELLS: usize = 64;
 
-/// Writes the page for some files.
-pub fn write_page(sections: &[Section], destination: impl Write) -> io::Result<()> {
-    let mut destination = BufWriter::new(destination);
-    Page { sections }.write_into(&mut destination)?;
-    destination.flush()
+/// Writes one file's section of a page, once the file is finished.
+pub struct Html<'a, W> {
+    destination: W,
+    section: Section<'a>,
 }
 
+/// What the page says about one file.
 #[derive(Template)]
 #[template(path = "page.html", whitespace = "minimize")]
-struct Page<'a> {
-    sections: &'a [Section<'a>],
-}
-
-/// Collects what the page says about one file.
-pub struct Section<'a> {
+struct Section<'a> {
     file: &'a Path,
+    opens_page: bool,
+    closes_page: bool,
+    /// The cases of the file before the first that is listed.
+    skipped: u64,
     puzzle: Option<Puzzle>,
     cases: u64,
     impossible: u64,
@@ -38,7 +38,8 @@ pub struct Section<'a> {
     listed: Vec<Answer>,
     drawn: Vec<DrawnCase>,
     notes: Vec<String>,
-    refusal: Option<String>,
+    /// Why there are no answers: a word or two, and the whole message.
+    failure: Option<(&'static str, String)>,
 }
 
 struct DrawnCase {
@@ -47,12 +48,14 @@ struct DrawnCase {
     drawing: Drawing,
 }
 
-impl<'a> Section<'a> {
-    /// An empty account of `file`.
-    pub fn new(file: &'a Path) -> Self {
+impl<'a, W: Write> Html<'a, W> {
+    pub fn new(destination: W, file: &'a Path, opens_page: bool, closes_page: bool) -> Self {
         let (listed, drawn, notes) = Default::default();
-        Self {
+        let section = Section {
             file,
+            opens_page,
+            closes_page,
+            skipped: 0,
             puzzle: None,
             cases: 0,
             impossible: 0,
@@ -60,16 +63,25 @@ impl<'a> Section<'a> {
             listed,
             drawn,
             notes,
-            refusal: None,
-        }
+            failure: None,
+        };
+        Self { destination, section }
     }
 
+    fn write(&mut self) -> io::Result<()> {
+        let mut destination = BufWriter::new(&mut self.destination);
+        self.section.write_into(&mut destination)?;
+        destination.flush()
+    }
+}
+
+impl Section<'_> {
     fn name(&self) -> String {
         shown(self.file)
     }
 
     fn cost(&self, answer: &Answer) -> String {
-        explain::cost(*answer, self.puzzle.map_or("", Puzzle::answer_noun))
+        cost(*answer, self.puzzle.map_or("", Puzzle::answer_noun))
     }
 
     /// What the page does not show, in words.
@@ -77,7 +89,7 @@ impl<'a> Section<'a> {
         let all = counted(self.cases, self.puzzle?.case_noun());
         let drawn = format!(
             "It draws {} of the {all}: at most {MOST_DRAWN} of those listed, and no tree of more than \
-             {LARGEST_TREE} nodes or row of more than {LONGEST_ROW} bowls.",
+             {LARGEST_TREE} nodes or row of more than {MOST_CELLS} cells.",
             self.drawn.len()
         );
         let listed = match self.cases - self.listed.len() as u64 {
@@ -90,47 +102,61 @@ impl<'a> Section<'a> {
     }
 }
 
-impl Sink for Section<'_> {
+impl<W> Sink for Html<'_, W> {
     fn begin(&mut self, puzzle: Puzzle) -> io::Result<()> {
-        self.puzzle = Some(puzzle);
+        self.section.puzzle = Some(puzzle);
         Ok(())
     }
 
     fn answers(&mut self, answers: &[Answer]) -> io::Result<()> {
-        self.cases += answers.len() as u64;
-        self.impossible +=
+        let Section { cases, impossible, largest, listed, .. } = &mut self.section;
+        *cases += answers.len() as u64;
+        *impossible +=
             answers.iter().filter(|&&answer| answer == Answer::IMPOSSIBLE).count() as u64;
-        let numbers = answers.iter().map(|answer| answer.number().unwrap_or(0));
-        self.largest = numbers.fold(self.largest, u32::max);
-        self.listed.extend(answers.iter().take(MOST_LISTED - self.listed.len()));
+        *largest =
+            answers.iter().map(|answer| answer.number().unwrap_or(0)).fold(*largest, u32::max);
+        listed.extend(answers.iter().take(MOST_LISTED - listed.len()));
         Ok(())
     }
 
     fn wants_plan(&self, size: usize) -> bool {
-        let largest = if self.puzzle == Some(Puzzle::Stone) { LARGEST_TREE } else { LONGEST_ROW };
-        self.drawn.len() < MOST_DRAWN && self.listed.len() < MOST_LISTED && size <= largest
+        let Section { drawn, listed, .. } = &self.section;
+        drawn.len() < MOST_DRAWN
+            && listed.len() < MOST_LISTED
+            && size <= LARGEST_TREE.max(MOST_CELLS)
     }
 
     fn planned(&mut self, answer: Answer, plan: &Plan) -> io::Result<()> {
-        if self.wants_plan(plan.size()) {
-            self.drawn.push(DrawnCase {
-                number: self.cases + 1,
-                answer,
-                drawing: Drawing::new(plan),
-            });
+        let largest = match plan {
+            Plan::Stones(_) => LARGEST_TREE,
+            Plan::Flips(_) => MOST_CELLS,
+        };
+        if self.wants_plan(plan.size()) && plan.size() <= largest {
+            let number = self.section.skipped + self.section.cases + 1;
+            self.section.drawn.push(DrawnCase { number, answer, drawing: Drawing::new(plan) });
         }
         self.answers(&[answer])
     }
 }
 
-impl Report for Section<'_> {
+impl<W: Write> Report for Html<'_, W> {
+    fn number_from(&mut self, case: u64) {
+        self.section.skipped = case - 1;
+    }
+
     fn finish(&mut self, verdict: Result<&Summary, &Refusal>) -> io::Result<()> {
         match verdict {
-            Ok(summary) => self.notes.clone_from(&summary.notes),
+            Ok(summary) => self.section.notes.clone_from(&summary.notes),
             Err(refusal) => {
-                self.refusal = Some(Diagnostic { file: self.file, refusal }.to_string())
+                let diagnostic = Diagnostic { file: self.section.file, refusal };
+                self.section.failure = Some(("Refused", diagnostic.to_string()));
             }
         }
-        Ok(())
+        self.write()
+    }
+
+    fn fail(&mut self, fault: &io::Error) -> io::Result<()> {
+        self.section.failure = Some(("Not solved", format!("error: {fault}")));
+        self.write()
     }
 }

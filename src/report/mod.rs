@@ -1,28 +1,23 @@
 //! Answers, plans and refusals as text, JSON and HTML.
 
+mod account;
 mod diagnostic;
 mod drawing;
 mod explain;
+mod explain_flips;
+mod explain_stones;
 mod format;
 mod html;
 mod json;
+mod one_case;
 mod output;
 mod plain;
+mod wording;
 
-use std::io;
-
+pub use account::Report;
 pub use diagnostic::Diagnostic;
 pub use explain::Explanation;
-pub use format::Format;
-pub use html::{Section, write_page};
-pub use json::Json;
+pub use format::{Format, Part};
+pub use one_case::OneCase;
 pub(crate) use output::Spelling;
 pub use plain::Plain;
-
-use crate::puzzle::{Refusal, Sink, Summary};
-
-/// The account of one file, in one format.
-pub trait Report: Sink {
-    /// Called once, after the last answer.
-    fn finish(&mut self, verdict: Result<&Summary, &Refusal>) -> io::Result<()>;
-}

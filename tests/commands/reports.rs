@@ -78,3 +78,32 @@ fn the_page_says_what_it_leaves_out() {
     );
     assert!(page.len() < 300_000);
 }
+
+#[test]
+fn a_missing_file_is_on_the_page() {
+    let home = Home::empty();
+    home.write("a.in", ROW);
+    let Output { code, stdout: page, .. } = home.run("solve --html gone.in a.in lost.in");
+    assert!(code == 2 && page.contains("<h1>gone.in</h1>") && page.contains("No such file"));
+    assert!(page.starts_with("<!doctype") && page.trim_end().ends_with("</html>"));
+    assert_eq!(["<section>", "<main>", "</main>"].map(|tag| page.matches(tag).count()), [3, 1, 1]);
+}
+
+#[test]
+fn one_case_is_picked_in_every_form() {
+    let home = Home::empty();
+    home.write("rows", ROW.repeat(4999) + ROW_1 + &ROW.repeat(5000));
+    let picked = |flags: &str| home.shell(&format!("\"$0\" solve --case 5000 {flags} rows"));
+    assert_eq!(picked(""), "1\n");
+    assert!(picked("--json").contains(r#""cases":[{"answer":1}]"#));
+    assert!(picked("--json --explain").contains(r#""cases":[{"answer":1,"plan":[1]}]"#));
+    let explanation = picked("--explain");
+    assert!(explanation.starts_with("row 5000: 1 flip\n") && explanation.lines().count() == 3);
+    let page = picked("--html");
+    assert!(page.contains("row 5000") && page.matches("<article").count() == 1);
+
+    let past_the_end = home.run("solve --case 10001 rows");
+    assert!(past_the_end.brief() == (2, "") && past_the_end.stderr.contains("it has 10000 rows"));
+    home.write("bad", [ROW, "0 1\n"].concat());
+    assert_eq!(home.run("solve --case 1 bad").brief(), (1, ""));
+}

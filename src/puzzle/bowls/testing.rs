@@ -2,11 +2,16 @@
 
 use super::{SURFACE, generate, row};
 use crate::puzzle::Width;
+use crate::puzzle::generate::Choices;
 use crate::puzzle::grid::Grid;
 use crate::puzzle::testing::Testing;
 
-pub const TESTING: Testing =
-    Testing { judge: |lines| GRID.judge(lines), generate: generate::rows, inputs: &GRID };
+pub const TESTING: Testing = Testing {
+    judge: |lines| GRID.judge(lines),
+    generate: generate::rows,
+    choices: Choices::Width,
+    inputs: &GRID,
+};
 
 const GRID: Grid = Grid {
     surface: &SURFACE,

@@ -2,11 +2,16 @@
 
 use super::board::{self, SIDE};
 use super::{SURFACE, generate};
+use crate::puzzle::generate::Choices;
 use crate::puzzle::grid::Grid;
 use crate::puzzle::testing::Testing;
 
-pub const TESTING: Testing =
-    Testing { judge: |lines| GRID.judge(lines), generate: generate::boards, inputs: &GRID };
+pub const TESTING: Testing = Testing {
+    judge: |lines| GRID.judge(lines),
+    generate: generate::boards,
+    choices: Choices::Nothing,
+    inputs: &GRID,
+};
 
 const GRID: Grid = Grid {
     surface: &SURFACE,

@@ -3,7 +3,7 @@
 use std::iter::successors;
 use std::ops::Range;
 
-use super::forest::Forest;
+use super::forest::{Forest, MOST_NODES, chain, star};
 
 /// Subtrees are replaced by stars of up to this many leaves. Few need more stones than that.
 const MOST_LEAVES: usize = 5;
@@ -30,7 +30,11 @@ pub fn cuts(forest: Forest) -> impl Iterator<Item = Forest> + Send {
     let relabelled = (in_order.to_string() != forest.to_string()).then_some(in_order);
     let size = forest.depths.len();
     let cut = every_cut(&forest).into_iter().map(move |cut| cut.apply(&forest));
-    relabelled.into_iter().chain(cut.filter(move |cut| cut.depths.len() < size && cut.is_legal()))
+    // No cut makes a star of a chain, yet an array that is too short may overflow sooner on one.
+    let below = (size - 1).clamp(1, MOST_NODES);
+    let extremes = [star(below - 1), chain(below)].map(Forest::in_order);
+    let smaller = cut.chain(extremes).filter(move |cut| cut.depths.len() < size && cut.is_legal());
+    relabelled.into_iter().chain(smaller)
 }
 
 fn every_cut(forest: &Forest) -> Vec<Cut> {

@@ -2,7 +2,9 @@
 
 use std::iter::repeat_n;
 
-use super::forest::{Depths, Forest, MOST_NODES, MOST_TREES, every_forest, joined, random_tree};
+use super::forest::{
+    Depths, Forest, MOST_NODES, MOST_TREES, chain, every_forest, joined, random_tree, star,
+};
 use crate::puzzle::generate::Dice;
 use crate::puzzle::inputs::EdgeCase;
 
@@ -63,14 +65,6 @@ fn mixed_needs() -> Vec<Depths> {
         (0..most.pow(children)).map(digits).filter(|needs| needs.clone().is_sorted())
     };
     rising(3, 4).chain(rising(4, 3)).map(|needs| joined(needs.map(star))).collect()
-}
-
-fn star(leaves: usize) -> Depths {
-    joined([vec![0; leaves]])
-}
-
-fn chain(nodes: usize) -> Depths {
-    (0..nodes).collect()
 }
 
 fn below_chain(nodes: usize, tree: Depths) -> Depths {

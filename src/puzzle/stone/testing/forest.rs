@@ -59,7 +59,7 @@ impl Forest {
                 waiting.extend(below.map(|child| (child, depth + 1)));
             }
         }
-        Some(forest)
+        forest.is_legal().then_some(forest)
     }
 
     pub fn nodes(&self) -> Range<usize> {
@@ -127,6 +127,14 @@ impl Display for Forest {
 /// A root above the trees of a forest.
 pub fn joined(trees: impl IntoIterator<Item = Depths>) -> Depths {
     once(0).chain(trees.into_iter().flatten().map(|depth| depth + 1)).collect()
+}
+
+pub fn star(leaves: usize) -> Depths {
+    joined([vec![0; leaves]])
+}
+
+pub fn chain(nodes: usize) -> Depths {
+    (0..nodes).collect()
 }
 
 /// Every forest of so many nodes, with children in every order. It counts like an odometer on

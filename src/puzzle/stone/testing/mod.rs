@@ -7,14 +7,15 @@ mod forest;
 use std::iter::repeat_with;
 
 use super::generate;
-use crate::puzzle::generate::Dice;
+use crate::puzzle::generate::{Choices, Dice};
 use crate::puzzle::inputs::{EdgeCase, Inputs, Smaller, Texts};
 use crate::puzzle::testing::Testing;
 use crate::puzzle::{Error, judge};
 use crate::text::counted;
 use forest::{Forest, MOST_NODES, MOST_TREES, every_forest, random_tree};
 
-pub const TESTING: Testing = Testing { judge, generate: generate::trees, inputs: &Trees };
+pub const TESTING: Testing =
+    Testing { judge, generate: generate::trees, choices: Choices::Tree, inputs: &Trees };
 
 struct Trees;
 
