@@ -16,6 +16,7 @@ mod status;
 mod stop;
 mod terminal;
 mod test;
+mod trial_text;
 mod write_behind;
 
 use std::path::PathBuf;

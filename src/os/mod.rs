@@ -1,5 +1,6 @@
 //! What only Linux has, with a slower or less certain way round for other Unix systems.
 
+pub mod children;
 #[cfg(target_os = "linux")]
 mod linux;
 // Tests compile it on Linux too, so that it cannot rot.

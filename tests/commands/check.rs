@@ -2,30 +2,87 @@
 
 use crate::harness::*;
 
-fn home_with(files: &[(&str, &str)]) -> Home {
+pub fn home_with(files: &[(&str, &str)]) -> Home {
     let home = Home::empty();
     files.iter().for_each(|(path, content)| home.write(path, content));
     home
 }
 
 #[test]
-fn pairs_inputs_with_every_answer_file_and_passes_over_the_rest() {
+fn compares_as_a_judge_does() {
+    let home = home_with(&[("1.in", STONE)]);
+    let utf16 = "\u{feff}3\r\n4\r\n".encode_utf16().flat_map(u16::to_le_bytes).collect::<Vec<_>>();
+    for right in [&b"3 4"[..], b"\xef\xbb\xbf3\r\n4\r\n\r\n", b"\n\t3\r4 \x0b", &utf16] {
+        home.write("1.out", right);
+        assert_eq!(home.run("check 1.in").code, 0, "{right:?}");
+    }
+    for wrong in
+        ["# debug\n3\n4\n", "3\n\"4\",\n", "3,4", "03\n4\n", "3\n4.0", "34", "3\u{a0}4", ""]
+    {
+        home.write("1.out", wrong);
+        assert_eq!(home.run("check 1.in").code, 1, "{wrong:?}");
+    }
+}
+
+#[test]
+fn compares_outputs_that_are_named_or_piped() {
     let home = home_with(&[
-        ("p/data/1.in", STONE),
-        ("p/data/1.ans", "\u{feff}3\r\n4\r\n\r\n"),
-        ("p/data/1.out", "3 4"),
-        ("p/tests/01", ROW),
-        ("p/tests/01.a", "3\n"),
-        ("p/tests/02", ROW),
-        ("p/b.txt", ROW),
-        ("p/b.txt.out", "3\n"),
-        ("p/problem.xml", "<problem/>"),
-        ("p/Makefile", "all:"),
-        ("p/.git/1.in", BAD),
+        ("1.in", STONE),
+        ("1.ans", "3\n4\n"),
+        ("2.in", ROW),
+        ("alice.out", "3\n5\n"),
+        ("alice.txt", "3\n4\n"),
+        ("bob/1.out", "3\n4\n"),
+        ("bob/2.out", "3\n"),
     ]);
-    assert_eq!(home.run("check p").brief(), (0, "4 inputs: 3 right, 1 with no answer file\n"));
-    assert_eq!(home.run("check p/data/* p/data").brief(), (0, "1 input: 1 right\n"));
-    assert_eq!(home.shell("cd p/data && \"$0\" check 1.in"), "1 input: 1 right\n");
+    let wrong = "differs: alice.out: case 2: the file says 5, but the answer is 4\n";
+    assert_eq!(
+        home.run("check 1.in alice.out").brief(),
+        (1, &*format!("{wrong}1 input: 0 right, 1 wrong\n"))
+    );
+    assert_eq!(home.run("check 1.in alice.txt").brief(), (0, "1 input: 1 right\n"));
+    assert_eq!(home.run("check 1.in 2.in bob/*").brief(), (0, "2 inputs: 2 right\n"));
+    assert_eq!(home.run("check 2.in - < bob/2.out").code, 0);
+    assert_eq!(home.try_shell("echo 4 | \"$0\" check 2.in -").code, 1);
+    assert_eq!(home.run("check - bob/2.out < 2.in").code, 0);
+    for unused in ["1.in 2.in alice.out", "1.ans", "1.in bob", "--inputs-only 1.in alice.out"] {
+        assert_eq!(home.run(&format!("check {unused}")).brief(), (2, ""), "{unused}");
+    }
+}
+
+#[test]
+fn grades_a_folder_of_outputs_where_a_missing_one_fails() {
+    let home = home_with(&[
+        ("t/sample/1.in", ROW),
+        ("t/sample/1.ans", "9\n"),
+        ("t/secret/1.in", ROW),
+        ("t/secret/input2.txt", ROW_1),
+        ("alice/sample/1.out", "3\n"),
+        ("alice/secret/1.txt", "3\n"),
+        ("alice/output2.txt", "1\n"),
+        ("bob/1.out", "3\n"),
+        ("bob/secret/2.out", "2\n"),
+    ]);
+    assert_eq!(home.run("check t --outputs alice").brief(), (0, "3 inputs: 3 right\n"));
+    assert_eq!(home.run("check . --outputs alice").brief(), (0, "3 inputs: 3 right\n"));
+    let expected = "\
+no output: t/sample/1.in
+no output: t/secret/1.in
+differs: bob/secret/2.out: case 1: the file says 2, but the answer is 1
+3 inputs: 0 right, 1 wrong, 2 with no output
+";
+    assert_eq!(home.run("check t --outputs bob").brief(), (1, expected));
+    assert_eq!(home.run("check t --outputs carol").brief(), (2, ""));
+}
+
+#[test]
+fn validates_inputs_alone_and_as_a_kattis_validator() {
+    let home =
+        home_with(&[("t/1.in", ROW), ("t/1.ans", "9\n"), ("t/2.in", STONE), ("loose", ROW.trim())]);
+    assert_eq!(home.run("check --inputs-only t").brief(), (0, "2 inputs: 2 valid\n"));
+    let validator = "\"$0\" check --inputs-only --strict --puzzle bowls - && exit 42 || exit 43";
+    let status = |input: &str| home.try_shell(&format!("cat {input} | {validator}")).code;
+    assert_eq!(["t/1.in", "t/2.in", "loose"].map(status), [42, 43, 43]);
 }
 
 #[test]
@@ -63,10 +120,17 @@ fn fails_if_it_compared_nothing_or_an_input_is_refused() {
 
 #[test]
 fn write_creates_missing_answers_and_overwrites_none() {
-    let home =
-        home_with(&[("1.in", STONE), ("02", ROW), ("3.in", ROW), ("3.out", "9\n"), ("4.in", BAD)]);
+    let home = home_with(&[
+        ("b.txt", ROW),
+        ("1.in", STONE),
+        ("02", ROW),
+        ("3.in", ROW),
+        ("3.out", "9\n"),
+        ("4.in", BAD),
+    ]);
     assert_eq!(home.run("check --write .").code, 1);
     assert_eq!(["1.ans", "02.a", "3.out"].map(|name| home.read(name)), ["3\n4\n", "3\n", "9\n"]);
+    assert_eq!(home.run("check 1.in 02 b.txt").brief(), (0, "3 inputs: 3 right\n"));
     assert!(!home.exists("3.ans") && !home.exists("4.ans"));
 }
 

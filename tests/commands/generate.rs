@@ -3,6 +3,7 @@
 use std::collections::BTreeSet;
 
 use crate::harness::*;
+use crate::programs::{bugs, program};
 
 #[test]
 fn a_seed_always_gives_the_same_bytes() {
@@ -70,7 +71,41 @@ fn senseless_recipes_are_refused() {
         "stone --nodes 9-3",
         "stone --nodes 4000000000",
         "bowls --cases 0",
+        "bowls --suite t --cases 3",
     ] {
         assert_eq!(home.run(&format!("generate {recipe}")).brief(), (2, ""), "{recipe}");
     }
+}
+
+#[test]
+fn a_suite_is_legal_has_every_answer_and_catches_every_bug() {
+    let home = Home::empty();
+    let every = |most: u32| (0..=most).map(|answer| format!("{answer}\n")).collect::<BTreeSet<_>>();
+    let boards = every(6).into_iter().chain(["Impossible\n".into()]).collect();
+    for (puzzle, answers) in [("stone", None), ("bowls", Some(every(13))), ("flip", Some(boards))] {
+        home.shell(&format!(
+            "\"$0\" generate {puzzle} --suite {puzzle} && \"$0\" check --strict {puzzle}"
+        ));
+        let mut files = files_below(&home.path(puzzle));
+        files.retain(|path, _| path.extension().unwrap() == "ans");
+        assert!(files.len() <= 60);
+        assert!(answers.is_none_or(|answers| answers == files.into_values().collect()));
+    }
+    // As a judge would run it, and apart from `test`.
+    let judge = "for input in $suite/*.in; do timeout 2 \"$@\" < $input | head -c 999 | cmp -s - ${input%.in}.ans || exit 1; done";
+    let passes = |puzzle: &str, command: &str| {
+        home.try_shell(&format!("suite={puzzle}; set -- {command}; {judge}")).code == 0
+    };
+    assert!(["stone", "bowls", "flip"].iter().all(|puzzle| passes(puzzle, &program(puzzle))));
+    for bug in bugs() {
+        assert!(!passes(bug.puzzle, &bug.command), "{}", bug.command);
+    }
+}
+
+#[test]
+fn a_suite_overwrites_nothing() {
+    let home = Home::empty();
+    home.write("t/02-one-node.ans", "mine");
+    assert_eq!(home.run("generate stone --suite t").code, 2);
+    assert_eq!(Vec::from_iter(files_below(&home.path("t")).into_values()), ["mine"]);
 }

@@ -5,6 +5,10 @@ mod check;
 mod generate;
 #[path = "../harness/mod.rs"]
 mod harness;
+mod pairing;
+mod processes;
+mod programs;
 mod reports;
 mod setup;
 mod solve;
+mod test;

@@ -104,6 +104,7 @@ fn bad_usage_is_status_2_and_every_help_has_examples() {
         "solve",
         "check",
         "generate",
+        "test",
         "start",
         "stop",
         "status",
