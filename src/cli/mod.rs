@@ -30,7 +30,7 @@ use terminal::is_closed_pipe;
 
 /// Runs the command that the process was started with.
 pub fn main() -> Exit {
-    match Cli::parse().run() {
+    match parse().run() {
         Ok(exit) => exit,
         // Whoever closed the pipe has all that they want.
         Err(error) if error.downcast_ref().is_some_and(is_closed_pipe) => Exit::Success,
@@ -39,6 +39,16 @@ pub fn main() -> Exit {
             Exit::Fault
         }
     }
+}
+
+/// Builds only the command that was chosen, which shortens the start. Help describes the others
+/// too, so it comes from a second parse with all of them built.
+fn parse() -> Cli {
+    Cli::try_parse().unwrap_or_else(|error| {
+        let mut whole = Cli::command();
+        whole.build();
+        whole.try_get_matches().err().unwrap_or(error).exit()
+    })
 }
 
 /// A drop folder that solves An Old Stone Game, The Water Bowls and Flip Game.
@@ -74,6 +84,7 @@ struct Cli {
 }
 
 #[derive(Subcommand)]
+#[command(defer = true)]
 enum Command {
     Run(run::Run),
     Solve(solve::Solve),
