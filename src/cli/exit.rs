@@ -7,7 +7,7 @@ use std::process::ExitCode;
 pub enum Exit {
     /// All is well.
     Success = 0,
-    /// An input was refused, or an answer differs.
+    /// An input was refused, an answer differs, or a program fails.
     Refused = 1,
     /// Bad usage or configuration, or a fault of the machine.
     Fault = 2,

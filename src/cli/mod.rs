@@ -62,14 +62,15 @@ fn parse() -> Cli {
     override_usage = "dropsolve [OPTIONS]\n       dropsolve <COMMAND> [OPTIONS]",
     after_help = "\
 Examples:
-  dropsolve                      Watch ./inbox, and write answers to ./outbox
-  dropsolve solve < stone.in     Print the answers to one file
-  dropsolve check tests/         Compare each input with the answer file beside it
-  dropsolve start                Watch in the background; see also status and stop
+  dropsolve                         Watch ./inbox, and write answers to ./outbox
+  dropsolve solve < stone.in        Print the answers to one file
+  dropsolve test stone -- ./a.out   Find an input on which a program fails
+  dropsolve check tests/            Compare inputs with their answer files
+  dropsolve start                   Watch in the background; see also status
 
 Exit status:
   0  All is well
-  1  An input was refused, or an answer differs
+  1  An input was refused, an answer differs, or a program fails
   2  Bad usage or configuration, or a fault of the machine
   3  `status` found no daemon"
 )]
