@@ -6,15 +6,15 @@ mod reference;
 
 use std::io;
 
-use dropsolve::puzzle::{self, Answer, Options, Puzzle, Width};
+use dropsolve::puzzle::{self, Answer, Options, Puzzle, Summary, Width};
 use dropsolve::report::{Diagnostic, Explanation};
 
-type Solved = Result<(Puzzle, Vec<Option<u32>>), String>;
+type Solved = Result<(Summary, Vec<Option<u32>>), String>;
 
 fn solve(bytes: &[u8], options: &Options) -> Solved {
     let mut answers: Vec<Answer> = Vec::new();
     match puzzle::solve(bytes, options, &mut answers) {
-        Ok(summary) => Ok((summary.puzzle, answers.iter().map(|answer| answer.number()).collect())),
+        Ok(summary) => Ok((summary, answers.iter().map(|answer| answer.number()).collect())),
         Err(puzzle::Error::Refused(refusal)) => {
             Err(Diagnostic { file: "".as_ref(), refusal: &refusal }.to_string())
         }
@@ -32,12 +32,13 @@ libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
         assert_eq!(solved, solve(bytes, &Options { vectors: None, ..options }));
         match solved {
             Err(message) => assert!(!message.contains(|c: char| c.is_control() && c != '\n')),
-            Ok((puzzle, answers)) => {
+            Ok((summary, answers)) => {
                 assert!(
                     puzzle::solve(bytes, &options, &mut Explanation::new(io::sink(), None)).is_ok()
                 );
-                if options.width == Width::default() {
-                    assert_eq!(reference::answers(bytes, puzzle), Some(answers));
+                let is_page = summary.notes.iter().any(|note| note.contains("problem page"));
+                if options.width == Width::default() && !is_page {
+                    assert_eq!(reference::answers(bytes, summary.puzzle), Some(answers));
                 }
             }
         }

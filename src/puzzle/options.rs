@@ -5,7 +5,7 @@ use std::str::FromStr;
 
 use fearless_simd::Level;
 
-use super::Puzzle;
+use super::registry::Puzzle;
 
 /// How to read a file.
 #[derive(Clone, Copy, Debug)]

@@ -2,7 +2,8 @@
 
 use std::{fmt, io};
 
-use super::Puzzle;
+use super::registry::Puzzle;
+use crate::text::Spot;
 
 /// A failure to answer a file.
 #[derive(Debug, thiserror::Error)]
@@ -24,7 +25,7 @@ impl Error {
         self.amended(|refusal| refusal.case = Some(case))
     }
 
-    fn amended(mut self, amend: impl FnOnce(&mut Refusal)) -> Self {
+    pub(super) fn amended(mut self, amend: impl FnOnce(&mut Refusal)) -> Self {
         if let Self::Refused(refusal) = &mut self {
             amend(refusal);
         }
@@ -62,11 +63,11 @@ impl Refusal {
         Self { cause, help, spot: None, puzzle: None, case: None, cut_short: false }
     }
 
-    pub(crate) fn at(self, spot: Spot) -> Self {
+    pub(super) fn at(self, spot: Spot) -> Self {
         Self { spot: Some(spot), ..self }
     }
 
-    pub(crate) fn cut_short_if(self, cut_short: bool) -> Self {
+    pub(super) fn cut_short_if(self, cut_short: bool) -> Self {
         Self { cut_short, ..self }
     }
 
@@ -83,24 +84,4 @@ impl fmt::Display for Refusal {
         }
         formatter.write_str(&self.cause)
     }
-}
-
-/// A place in a file.
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub struct Spot {
-    /// The line, from 1.
-    pub line: u64,
-    /// The text there, unless it has streamed past.
-    pub excerpt: Option<Excerpt>,
-}
-
-/// A line, clipped and printable, in three parts.
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub struct Excerpt {
-    /// The text before the mistake.
-    pub before: String,
-    /// The mistake.
-    pub marked: String,
-    /// The text after it.
-    pub after: String,
 }

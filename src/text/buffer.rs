@@ -2,8 +2,6 @@
 
 use std::io::{self, Read};
 
-use encoding_rs_io::DecodeReaderBytesBuilder;
-
 /// The bytes kept behind the cursor, so that a refusal can show its line.
 const HISTORY: usize = 512;
 /// Small enough that a tiny file costs little to set up for.
@@ -25,9 +23,7 @@ pub struct Buffer<'a> {
 
 impl<'a> Buffer<'a> {
     pub fn new(input: impl Read + 'a) -> Self {
-        let decoded =
-            DecodeReaderBytesBuilder::new().utf8_passthru(true).strip_bom(true).build(input);
-        let source = Box::new(decoded);
+        let source = Box::new(input);
         Self { source, bytes: Vec::new(), at: 0, end: 0, origin: 0, exhausted: false }
     }
 

@@ -1,11 +1,14 @@
 //! Reads a file as one stream of numbers, and can say afterwards where one of them was.
 
+use std::io;
+
 use bytemuck::{Pod, Zeroable};
 use fearless_simd::dispatch;
 
-use super::digits;
-use super::{Error, Lead, MARGIN, Mark, Reader};
-use crate::puzzle::Spot;
+use super::fast::digits::{self, STARTS_LINE};
+use super::reader::{LOOK_AHEAD, MARGIN, Mark, Reader};
+use super::spot::Spot;
+use super::syntax;
 
 const BATCH: usize = 1024;
 const MOST_DIGITS: usize = 32;
@@ -17,26 +20,19 @@ const MOST_DIGITS: usize = 32;
 pub struct Number(u32);
 
 impl Number {
-    pub(super) const STARTS_LINE: u32 = 1 << 31;
-    pub const TOO_LARGE: u32 = Self::STARTS_LINE - 3;
-    pub const NOT_A_NUMBER: u32 = Self::STARTS_LINE - 2;
+    pub const TOO_LARGE: u32 = STARTS_LINE - 3;
+    pub const NOT_A_NUMBER: u32 = STARTS_LINE - 2;
     /// There is no more data, or [`Numbers::take_failure`] says why none could be read.
-    pub const END: u32 = Self::STARTS_LINE - 1;
+    pub const END: u32 = STARTS_LINE - 1;
 
     #[inline(always)]
     pub fn value(self) -> u32 {
-        self.0 & !Self::STARTS_LINE
+        self.0 & !STARTS_LINE
     }
 
     #[inline(always)]
     pub fn starts_line(self) -> bool {
-        self.0 & Self::STARTS_LINE != 0
-    }
-}
-
-impl Lead {
-    pub fn number(&self) -> u32 {
-        self.value.min(Number::TOO_LARGE.into()) as u32
+        self.0 & STARTS_LINE != 0
     }
 }
 
@@ -53,7 +49,7 @@ pub struct Numbers<'r, 'a> {
     start: Mark,
     /// The line of the last token that was converted, or 0 before the first.
     line: u64,
-    failure: Option<Error>,
+    failure: Option<io::Error>,
 }
 
 impl<'r, 'a> Numbers<'r, 'a> {
@@ -86,12 +82,12 @@ impl<'r, 'a> Numbers<'r, 'a> {
     }
 
     /// Why the last token was [`Number::END`], if the data did not simply end.
-    pub fn take_failure(&mut self) -> Option<Error> {
+    pub fn take_failure(&mut self) -> Option<io::Error> {
         self.failure.take()
     }
 
     /// Whether at least `count` more bytes exist. They are read, so that a pipe can tell too.
-    pub fn has_bytes(&mut self, count: usize) -> Result<bool, Error> {
+    pub fn has_bytes(&mut self, count: usize) -> io::Result<bool> {
         let end = self.reader.mark();
         // Reading from the batch's start keeps its tokens in view.
         self.reader.rewind(self.start);
@@ -109,9 +105,15 @@ impl<'r, 'a> Numbers<'r, 'a> {
 
     /// The line of the last token, and how many tokens it holds from that one on.
     pub fn last_line(&mut self) -> (Spot, usize) {
+        // Without it the count would depend on where the buffer happens to end.
+        if let Err(failure) = self.has_bytes(2 * LOOK_AHEAD) {
+            self.failure = Some(failure);
+        }
         let end = self.reader.mark();
         let reader = self.last();
-        let line = (reader.line_spot(), reader.tokens_ahead().count());
+        let ahead = reader.buffer.ahead();
+        let tokens = syntax::tokens(&ahead[..ahead.len().min(LOOK_AHEAD)]).count();
+        let line = (reader.line_spot(), tokens);
         self.reader.rewind(end);
         line
     }
@@ -123,7 +125,7 @@ impl<'r, 'a> Numbers<'r, 'a> {
             Some(index) => {
                 let is_in_view = self.seek(index);
                 // Stand after the token, as `before` does, so that the line is clipped alike.
-                self.reader.buffer.advance(self.reader.token().len());
+                self.reader.skip_token();
                 is_in_view
             }
             None => self.reader.rewind(self.before),
@@ -138,7 +140,7 @@ impl<'r, 'a> Numbers<'r, 'a> {
         let is_in_view = self.reader.rewind(self.start);
         for _ in 0..index {
             let _ = self.reader.next_data();
-            self.reader.buffer.advance(self.reader.token().len());
+            self.reader.skip_token();
         }
         let _ = self.reader.next_data();
         is_in_view
@@ -152,7 +154,7 @@ impl<'r, 'a> Numbers<'r, 'a> {
         if self.len == 0 {
             self.batch[0] = self.read_one().unwrap_or_else(|failure| {
                 self.failure = Some(failure);
-                Number::END | Number::STARTS_LINE
+                Number::END | STARTS_LINE
             });
             self.len = 1;
         }
@@ -173,14 +175,14 @@ impl<'r, 'a> Numbers<'r, 'a> {
         converted.numbers
     }
 
-    fn read_one(&mut self) -> Result<u32, Error> {
+    fn read_one(&mut self) -> io::Result<u32> {
         let has_data = self.reader.next_data()?;
         self.start = self.reader.mark();
         if !has_data {
-            return Ok(Number::END | Number::STARTS_LINE);
+            return Ok(Number::END | STARTS_LINE);
         }
         let token = self.reader.token();
-        let flag = if self.reader.line == self.line { 0 } else { Number::STARTS_LINE };
+        let flag = if self.reader.line == self.line { 0 } else { STARTS_LINE };
         let value = value_of(token);
         self.reader.buffer.advance(token.len());
         Ok(value | flag)
@@ -188,7 +190,7 @@ impl<'r, 'a> Numbers<'r, 'a> {
 }
 
 fn value_of(token: &[u8]) -> u32 {
-    if !token.iter().all(u8::is_ascii_digit) {
+    if !syntax::is_number(token) {
         return Number::NOT_A_NUMBER;
     }
     // A token this long may have been clipped, so even zeros cannot be trusted.

@@ -30,12 +30,20 @@ pub fn shown(path: impl AsRef<Path>) -> String {
 pub fn counted(number: impl itoa::Integer, noun: &str) -> String {
     let mut digits = itoa::Buffer::new();
     let number = digits.format(number);
-    let ending = match noun {
-        _ if number == "1" => "",
-        "child" => "ren",
+    [number, " ", noun, if number == "1" { "" } else { plural_ending(noun) }].concat()
+}
+
+/// `rows`, `switches`, `children`.
+pub fn plural(noun: &str) -> String {
+    [noun, plural_ending(noun)].concat()
+}
+
+fn plural_ending(noun: &str) -> &'static str {
+    match noun.as_bytes() {
+        b"child" => "ren",
+        [.., b's' | b'x'] | [.., b'c' | b's', b'h'] => "es",
         _ => "s",
-    };
-    [number, " ", noun, ending].concat()
+    }
 }
 
 #[cfg(test)]

@@ -1,5 +1,7 @@
 //! What separates tokens and lines, in every puzzle.
 
+use std::collections::BTreeSet;
+
 use fearless_simd::prelude::*;
 use fearless_simd::u8x64;
 
@@ -7,6 +9,12 @@ pub const COMMENT: u8 = b'#';
 pub const CTRL_Z: u8 = 0x1a;
 /// The separators of one byte that the fast paths know. [`gap`] adds the rare ones.
 const SEPARATORS: [u8; 6] = *b" \t,;\"'";
+/// List brackets, inline code, curly quotes and the commas of Chinese.
+const RARE_SEPARATORS: &str = "[](){}`‘’“”，、；";
+/// Zero-width characters, and the byte order mark that is left where files were joined.
+const INVISIBLE: &str = "\u{200b}\u{200c}\u{200d}\u{200e}\u{200f}\u{2060}\u{feff}";
+/// As long as `javascript`.
+const LONGEST_LANGUAGE: usize = 10;
 
 #[inline(always)]
 pub fn is_line_end(byte: u8) -> bool {
@@ -17,17 +25,39 @@ pub fn is_line_end(byte: u8) -> bool {
 #[inline(always)]
 pub fn gap(bytes: &[u8]) -> usize {
     match bytes.first() {
-        Some(b'0'..=b'z') if bytes[0] != b';' => 0,
+        Some(b'0'..=b'9' | b'a'..=b'z' | b'\n' | b'\r') | None => 0,
         Some(byte) if SEPARATORS.contains(byte) => 1,
-        Some(b'\n' | b'\r') | None => 0,
         Some(_) => rare_gap(bytes),
     }
 }
 
 fn rare_gap(bytes: &[u8]) -> usize {
-    // A byte order mark is left inside a file that was joined from several.
-    let is_space = |character: &char| character.is_whitespace() || *character == '\u{feff}';
-    first_character(bytes).filter(is_space).map_or(0, char::len_utf8)
+    let is_separator = |&character: &char| {
+        character.is_whitespace()
+            || RARE_SEPARATORS.contains(character)
+            || INVISIBLE.contains(character)
+    };
+    match bytes {
+        // Markdown's code fence, bold mark and quotation mark.
+        [b'`', b'`', b'`', rest @ ..] | [b'~', b'~', b'~', rest @ ..] => 3 + language(rest).len(),
+        [b'*', b'*', ..] | [b'>', b' ', ..] => 2,
+        _ => first_character(bytes).filter(is_separator).map_or(0, char::len_utf8),
+    }
+}
+
+/// The word that ends the line of a code fence, such as `text`. Four letters or more of only two
+/// kinds are the start of a case.
+fn language(after_fence: &[u8]) -> &[u8] {
+    let near = &after_fence[..after_fence.len().min(LONGEST_LANGUAGE + 1)];
+    let word = &near[..line_length(near)];
+    let is_word = word.len() <= LONGEST_LANGUAGE
+        && word.iter().all(|byte| byte.is_ascii_alphabetic() || *byte == b'+');
+    let kinds = || word.iter().map(u8::to_ascii_lowercase).collect::<BTreeSet<u8>>().len();
+    if is_word && (word.len() < 4 || kinds() > 2) { word } else { &[] }
+}
+
+pub fn is_number(token: &[u8]) -> bool {
+    token.iter().all(u8::is_ascii_digit)
 }
 
 pub fn first_character(bytes: &[u8]) -> Option<char> {
@@ -84,21 +114,16 @@ pub fn tokens(mut line: &[u8]) -> impl Iterator<Item = &[u8]> {
     tokens.filter(|token| *token != [CTRL_Z])
 }
 
-/// Whether the line says only `Sample Input`.
-pub fn starts_sample(line: &[u8]) -> bool {
-    is_sample_heading(line, b"input")
+/// The token of a line that has just one.
+pub fn lone_token(line: &[u8]) -> Option<&[u8]> {
+    let mut tokens = tokens(line);
+    tokens.next().filter(|_| tokens.next().is_none())
 }
 
-/// Whether the line says only `Sample Output`.
-pub fn ends_sample(line: &[u8]) -> bool {
-    is_sample_heading(line, b"output")
-}
-
-fn is_sample_heading(line: &[u8], noun: &[u8]) -> bool {
-    let mut words = tokens(line).map(|word| word.strip_suffix(b":").unwrap_or(word));
-    let mut next_is =
-        |wanted: &[u8]| words.next().is_some_and(|word| word.eq_ignore_ascii_case(wanted));
-    next_is(b"sample") && next_is(noun) && words.next().is_none()
+/// The number of line ends in `text`. A CRLF is one.
+pub fn count_line_ends(text: &[u8]) -> u64 {
+    let lone_crs = memchr::memchr_iter(b'\r', text).filter(|at| text.get(at + 1) != Some(&b'\n'));
+    (memchr::memchr_iter(b'\n', text).count() + lone_crs.count()) as u64
 }
 
 /// The ASCII character that a full-width form, as an input method types it, stands for.

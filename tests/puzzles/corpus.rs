@@ -30,7 +30,8 @@ fn every_bad_file_is_refused_at_its_line() {
         let [file, line, _] = row.split('\t').collect::<Vec<_>>()[..] else { panic!("{row}") };
         let refusal = solve(fs::read(folder.join(file)).unwrap()).unwrap_err();
         assert!(line.is_empty() || refusal.line() == line.parse().ok(), "{file}: {refusal}");
-        let may_grow = ["empty.in", "ambiguous.in", "stone-cut-short.in", "bowls-count-wrong.in"];
+        let may_grow =
+            ["empty.in", "stone-cut-short.in", "bowls-count-wrong.in", "bowls-zeros-in-comment.in"];
         assert_eq!(refusal.cut_short, may_grow.contains(&file), "{file}");
         messages += &format!("{}\n", Diagnostic { file: file.as_ref(), refusal: &refusal });
     }

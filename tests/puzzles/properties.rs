@@ -49,7 +49,7 @@ fn assert_refused_or_right(bytes: &[u8]) {
 }
 
 proptest! {
-    #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(1694), failure_persistence: None, ..ProptestConfig::default() })]
+    #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(1694), failure_persistence: None, max_global_rejects: u32::MAX, ..ProptestConfig::default() })]
 
     #[test]
     fn spelling_and_chunks_change_nothing(content in content(), style in style(), sizes in prop::collection::vec(1..200_usize, 1..5)) {
@@ -62,11 +62,11 @@ proptest! {
     #[test]
     fn the_edge_of_the_buffer_changes_nothing(content in content(), style in style(), shift in 0..3000_usize) {
         let bytes = style.write(&content);
-        prop_assume!(!bytes.starts_with(&[0xff]) && !bytes.starts_with(&[0xfe]) && !bytes.starts_with(b"Input"));
-        // Padding below the first line keeps it from being the point at which the buffer is refilled.
+        prop_assume!(!bytes.starts_with(&[0xff]) && !bytes.starts_with(&[0xfe]));
+        // The buffer is first refilled when the first MiB is nearly used up.
         let split = bytes.iter().skip(bytes.len() / 2).position(|&byte| byte == b'\n').map_or(0, |at| bytes.len() / 2 + at);
         prop_assume!(split > 200);
-        let padded = [&bytes[..split], &vec![b'\n'; (128 << 10) - shift], &bytes[split..]].concat();
+        let padded = [&bytes[..split], &vec![b'\n'; (1 << 20) - shift], &bytes[split..]].concat();
         prop_assert_eq!(solve(padded), solve(bytes));
     }
 

@@ -1,7 +1,7 @@
 //! A plain, slow reader and solver for files in the accepted forms. The fuzzer uses it too.
 //!
 //! It takes a little more than the real reader does, so whatever that answers, this must answer
-//! the same.
+//! the same. It knows nothing of problem pages.
 
 use dropsolve::puzzle::Puzzle;
 
@@ -30,33 +30,51 @@ fn decode(bytes: &[u8]) -> String {
 }
 
 fn data_lines(text: &str) -> Lines {
-    let is_separator = |c: char| c.is_whitespace() || ",;\"'\u{feff}".contains(c);
+    let marks = ",;\"'[](){}`‘’“”，、；\u{200b}\u{200c}\u{200d}\u{200e}\u{200f}\u{2060}\u{feff}";
+    let is_separator = |c: char| c.is_whitespace() || marks.contains(c);
     let tokens = |line: &str| -> Vec<String> {
-        let data = line.split('#').next().unwrap_or_default().replace('\x1a', " \x1a");
-        data.split(is_separator)
+        let data = without_language(line).split('#').next().unwrap_or_default();
+        let data =
+            ["~~~", "**", "> "].iter().fold(data.to_owned(), |data, mark| data.replace(mark, " "));
+        data.replace('\x1a', " \x1a")
+            .split(is_separator)
             .filter(|token| !["", "\x1a"].contains(token))
-            .map(str::to_lowercase)
+            .map(str::to_ascii_lowercase)
             .collect()
     };
-    let mut lines: Lines =
-        text.split(['\r', '\n']).map(tokens).filter(|line| !line.is_empty()).collect();
-    let heading = |lines: &Lines, noun: &str| {
-        let words = |line: &Vec<String>| {
-            line.iter().map(|word| word.trim_end_matches(':').to_owned()).collect::<Vec<_>>()
-        };
-        lines.iter().position(|line| words(line) == ["sample", noun])
-    };
-    if let Some(start) = heading(&lines, "input") {
-        lines.drain(..=start);
-        lines.truncate(heading(&lines, "output").unwrap_or(lines.len()));
-    }
     let is_title = |line: &Vec<String>| {
         let text = line.concat();
-        let has_word = text.chars().any(|c| c.is_alphabetic() || c == '\u{fffd}');
-        let is_data = text.chars().all(|c| "bw".contains(c));
-        has_word && !is_data
+        let has_word = text.chars().any(|c| c.is_alphabetic() || !c.is_ascii());
+        let counts_from = |first| line.iter().zip(first..).all(|(token, n)| token.parse() == Ok(n));
+        has_word && !text.chars().all(|c| "bw".contains(c))
+            || line.len() > 2 && (counts_from(0) || counts_from(1))
     };
-    lines.into_iter().skip_while(is_title).collect()
+    let lines = text.split(['\r', '\n']).map(tokens).filter(|line| !line.is_empty());
+    lines.skip_while(is_title).collect()
+}
+
+/// Drops the `text` of a code fence.
+fn without_language(line: &str) -> &str {
+    let fence = line.trim_end_matches(|c: char| c.is_ascii_alphabetic() || c == '+');
+    let word = line[fence.len()..].to_lowercase();
+    let is_cells = word.len() >= 4 && word.chars().all(|c| "bw".contains(c));
+    if (fence.ends_with("```") || fence.ends_with("~~~")) && !is_cells { fence } else { line }
+}
+
+/// The lines without the answers, if one follows each case of `size` cells.
+fn without_answers(lines: &[Vec<String>], size: usize) -> Option<Lines> {
+    let (mut kept, mut cells) = (Vec::new(), 0);
+    for line in lines {
+        if cells == size {
+            let [answer] = &line[..] else { return None };
+            (answer == "impossible" || answer.parse::<u8>().is_ok()).then_some(())?;
+            cells = 0;
+        } else {
+            cells += line.concat().len();
+            kept.push(line.clone());
+        }
+    }
+    (cells == 0).then_some(kept)
 }
 
 fn cells(line: &[String], symbols: [char; 2]) -> Option<Vec<bool>> {
@@ -66,8 +84,10 @@ fn cells(line: &[String], symbols: [char; 2]) -> Option<Vec<bool>> {
 /// Reads the cases with `read`, either from all lines or from those below a matching count.
 fn counted<T>(
     lines: &[Vec<String>],
+    size: usize,
     read: impl Fn(&[Vec<String>]) -> Option<Vec<T>>,
 ) -> Option<Vec<T>> {
+    let read = |lines: &[Vec<String>]| read(lines).or_else(|| read(&without_answers(lines, size)?));
     let below_count = || {
         let [count] = &lines.first()?[..] else { return None };
         read(&lines[1..]).filter(|cases| count.parse() == Ok(cases.len()))
@@ -77,13 +97,13 @@ fn counted<T>(
 
 fn bowls(lines: &Lines) -> Option<Vec<Option<u32>>> {
     let row = |line: &[String]| cells(line, ['0', '1']).filter(|row| row.len() == 20);
-    let rows = counted(lines, |lines| lines.iter().map(|line| row(line)).collect());
+    let rows = counted(lines, 20, |lines| lines.iter().map(|line| row(line)).collect());
     let rows = rows.or_else(|| Some(vec![row(&lines.concat())?]))?;
     Some(rows.iter().map(|row| fewest_flips(row, 20, &[false])).collect())
 }
 
 fn flip(lines: &Lines) -> Option<Vec<Option<u32>>> {
-    let boards = counted(lines, |mut lines| {
+    let boards = counted(lines, 16, |mut lines| {
         let mut boards = Vec::new();
         while let Some(first) = lines.first() {
             let own = lines.split_off(..if first.concat().len() == 16 { 1 } else { 4 })?;

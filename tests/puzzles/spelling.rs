@@ -84,15 +84,9 @@ pub fn style() -> impl Strategy<Value = Style> {
             prop::collection::vec(select(choices), 2..9)
         ]
     };
-    let headings = vec![
-        "",
-        "",
-        "Week 3\n",
-        "# 1 2 3\n\n",
-        "测试数据\r\nid,name\r\n",
-        "Input\n1 <= M <= 10\nSample Input\n",
-    ];
-    let separators = some_of(vec![" ", " ", "  ", "\t", ",", ";", ", ", "\u{a0}", "\u{3000}"]);
+    let headings = vec!["", "", "Week 3\n", "# 1 2 3\n\n", "测试数据\r\nid,name\r\n", "```text\n"];
+    let separators =
+        some_of(vec![" ", " ", "  ", "\t", ",", ";", ", ", "\u{a0}", "\u{3000}", "], ["]);
     let line_ends = some_of(vec![
         "\n",
         "\n",
@@ -104,7 +98,7 @@ pub fn style() -> impl Strategy<Value = Style> {
         " # 0 1 b w\n",
         "#\r;;\r",
     ]);
-    let flags = (select(vec!["", "", "\""]), any::<bool>(), any::<bool>());
+    let flags = (select(vec!["", "", "", "\"", "**"]), any::<bool>(), any::<bool>());
     let endings = select(vec![None, None, Some(""), Some("\x1a"), Some("\r\n\x1a")]);
     (select(headings), separators, line_ends, flags, endings, 0..6_u8).prop_map(
         |(heading, separators, line_ends, (quote, capitals, joins_cells), ending, encoding)| {
@@ -131,13 +125,9 @@ impl Style {
                 text += &[separator, self.quote, &token, self.quote].concat();
             }
             let is_last = index + 1 == content.lines.len();
-            text += self
-                .ending
-                .filter(|_| is_last && !self.is_page())
-                .unwrap_or(line_ends.next().unwrap());
+            text += self.ending.filter(|_| is_last).unwrap_or(line_ends.next().unwrap());
         }
-        let text =
-            [self.heading, &text, if self.is_page() { "Sample Output\n3\n" } else { "" }].concat();
+        let text = [self.heading, &text].concat();
         let marked = format!("\u{feff}{text}");
         match self.encoding {
             0 => marked.into(),
@@ -145,9 +135,5 @@ impl Style {
             2 => marked.encode_utf16().flat_map(u16::to_be_bytes).collect(),
             _ => text.into(),
         }
-    }
-
-    fn is_page(&self) -> bool {
-        self.heading.contains("Sample Input")
     }
 }

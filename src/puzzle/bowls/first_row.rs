@@ -1,135 +1,131 @@
 //! The top of a file of bowls, where a short line may be a count or a piece of one wrapped row.
 
-use super::{Bowls, NUMBER_DIGITS, length_help, wrong_length};
-use crate::puzzle::{Error, Refusal, Spot, Width};
-use crate::text::counted;
-use crate::text::{Alphabet, Bits, Lead, Reader};
+use super::mistakes::{self, first_row_help};
+use super::reading::Bowls;
+use super::wrap::Wrap;
+use crate::puzzle::opening::LoneNumber;
+use crate::puzzle::rules::Job;
+use crate::puzzle::sink::Answers;
+use crate::puzzle::tree_or_row::{BOWLS, NUMBER_DIGITS};
+use crate::puzzle::{Error, Refusal, Width, series};
+use crate::text::{Bits, Reader, counted, syntax};
 
-/// Whether a number is written as a count would be.
-pub fn could_be_count(lead: &Lead) -> bool {
-    lead.digits.len() <= NUMBER_DIGITS && lead.value.to_string() == lead.digits
+pub fn solve(reader: &mut Reader, job: &Job, answers: &mut Answers) -> Result<(), Error> {
+    let (bowls, number) = (Bowls::new(job.options), job.first_number.as_ref());
+    let Top { count, first_row } =
+        read_top(bowls, reader, number, answers).map_err(|error| error.in_case(1))?;
+    series::solve(bowls, reader, job, count, first_row, answers)?;
+    answers.open_ended |= bowls.width == Width::Any && reader.ended_mid_line();
+    match number {
+        Some(number)
+            if count.is_none() && could_be_count(number) && number.value + 1 == answers.count() =>
+        {
+            Err(row_or_count(number).into())
+        }
+        _ => Ok(()),
+    }
 }
 
-impl Bowls {
-    /// Reads as far as it takes to know the count, if there is one. That may include the first row.
-    pub(super) fn first_row<'a>(
-        self,
-        reader: &mut Reader,
-        lead: Option<&'a Lead>,
-    ) -> Result<(Option<&'a Lead>, Option<Bits>), Error> {
-        let mut row = Bits::default();
-        let first_line = match (lead, self.width) {
-            (None, Width::Any) => return Ok((None, None)),
-            (None, _) => {
-                self.read_line(reader, &mut row)?;
-                reader.line_spot()
-            }
-            (Some(lead), _) if Alphabet::DIGITS.spells(lead.digits.as_bytes()) => {
-                lead.digits.bytes().for_each(|digit| row.push((digit - b'0').into(), 1));
-                lead.spot.clone()
-            }
-            (Some(lead), Width::Any) => {
-                let cause = "with a width of \"any\" every line is a row, and there is no count";
-                let help = "remove the count, or set bowls.width or --width to the rows' length";
-                return Err(Refusal::new(cause, help).at(lead.spot.clone()).into());
-            }
-            (Some(_), _) => return Ok((lead, None)),
-        };
-        let width = match self.width {
-            _ if row.len() > self.limit => return Err(self.too_long().at(first_line).into()),
-            Width::Exactly(width) if row.len() != width => width,
-            _ => return Ok((None, Some(row))),
-        };
-        let count = lead.filter(|lead| could_be_count(lead));
-        let mut wrap = Wrap::new(width, row.len(), first_line);
-        // A second line is always read: it tells a count, and rows of another width.
-        while (row.len() <= width || wrap.lines == 1) && reader.next_data()? {
-            let is_lone_number = is_lone_number(reader, width);
-            let mut line = Bits::default();
-            let length = self.read_line(reader, &mut line)?;
-            if count.is_some() && wrap.lines == 1 {
-                if length == width {
-                    return Ok((count, Some(line)));
-                } else if length > row.len() {
-                    return Err(wrong_length(reader, length, width).into());
-                }
-            }
-            wrap.add(length, is_lone_number);
-            line.iter().for_each(|bowl| row.push(bowl.into(), 1));
+/// What has been read in finding out whether there is a count.
+struct Top<'a> {
+    count: Option<&'a LoneNumber>,
+    first_row: Option<Bits>,
+}
+
+fn read_top<'a>(
+    bowls: Bowls,
+    reader: &mut Reader,
+    number: Option<&'a LoneNumber>,
+    answers: &mut Answers,
+) -> Result<Top<'a>, Error> {
+    let mut row = Bits::default();
+    let first_line = match (number, bowls.width) {
+        (None, Width::Any) => return Ok(Top { count: None, first_row: None }),
+        (None, _) => {
+            bowls.read_line(reader, &mut row)?;
+            reader.line_spot()
         }
-        if row.len() > self.limit {
-            return Err(self.too_long().into());
+        (Some(number), _) if BOWLS.spells(number.digits.as_bytes()) => {
+            number.digits.bytes().for_each(|digit| row.push((digit - b'0').into(), 1));
+            number.spot.clone()
         }
-        wrap.check(row.len(), reader.ended_mid_line())?;
-        reader.note(format!("joined {} lines into one row", wrap.lines));
-        Ok((None, Some(row)))
+        (Some(number), Width::Any) => {
+            let cause = "with a width of \"any\" every line is a row, and there is no count";
+            let help = "remove the count, or set bowls.width or --width to the rows' length";
+            return Err(Refusal::new(cause, help).at(number.spot.clone()).into());
+        }
+        (Some(_), Width::Exactly(width)) => return below_count(bowls, reader, number, width),
+    };
+    let width = match bowls.width {
+        _ if row.len() > bowls.limit => {
+            return Err(mistakes::too_long(bowls.limit).at(first_line).into());
+        }
+        Width::Exactly(width) if row.len() != width => width,
+        _ => return Ok(Top { count: None, first_row: Some(row) }),
+    };
+    let count = number.filter(|number| could_be_count(number) || number.digits == "0");
+    let mut wrap = Wrap::new(width, row.len(), first_line);
+    // A second line is always read: it tells a count, and rows of another width.
+    while (row.len() <= width || wrap.lines == 1) && reader.next_data()? {
+        let is_lone_number = is_lone_number(reader, width);
+        let mut line = Bits::default();
+        let length = bowls.read_line(reader, &mut line)?;
+        if count.is_some() && wrap.lines == 1 {
+            if length == width {
+                return Ok(Top { count, first_row: Some(line) });
+            } else if length > row.len() {
+                let help = first_row_help(length);
+                return Err(mistakes::wrong_length(reader, length, width, help).into());
+            }
+        }
+        wrap.add(length, is_lone_number);
+        line.iter().for_each(|bowl| row.push(bowl.into(), 1));
     }
+    if row.len() > bowls.limit {
+        return Err(mistakes::too_long(bowls.limit).into());
+    }
+    wrap.check(row.len(), count.is_some(), reader.ended_mid_line())?;
+    answers.notes.push(format!("joined {} lines into one row", wrap.lines));
+    Ok(Top { count: None, first_row: Some(row) })
+}
+
+/// Reads the first row below what can only be a count.
+fn below_count<'a>(
+    bowls: Bowls,
+    reader: &mut Reader,
+    count: Option<&'a LoneNumber>,
+    width: usize,
+) -> Result<Top<'a>, Error> {
+    if !reader.next_data()? {
+        return Ok(Top { count, first_row: None });
+    }
+    let mut row = Bits::default();
+    let length = bowls.read_line(reader, &mut row)?;
+    if length != width {
+        return Err(mistakes::wrong_length(reader, length, width, first_row_help(length)).into());
+    }
+    Ok(Top { count, first_row: Some(row) })
+}
+
+/// Whether a number is written as a count would be.
+fn could_be_count(number: &LoneNumber) -> bool {
+    number.digits.len() <= NUMBER_DIGITS && !number.digits.starts_with('0')
+}
+
+fn row_or_count(number: &LoneNumber) -> Refusal {
+    let row = counted(number.digits.len(), "bowl");
+    let cause = format!("this is ambiguous: a row of {row}, or the count of the rows below");
+    let if_row = match number.digits.len() {
+        1 => "give it a file of its own",
+        _ => "put spaces between its bowls",
+    };
+    let help = format!("if it is a count, remove it; if it is a row, {if_row}");
+    Refusal::new(cause, help).at(number.spot.clone())
 }
 
 /// Whether the line at the cursor is one number that could be an answer.
 fn is_lone_number(reader: &Reader, width: usize) -> bool {
-    let token = String::from_utf8_lossy(reader.token());
-    let is_plain =
-        token.parse::<usize>().is_ok_and(|value| value <= width && value.to_string() == token);
-    is_plain && reader.tokens_ahead().nth(1).is_none()
-}
-
-/// The shape of the lines that may be one row.
-struct Wrap {
-    width: usize,
-    first_line: Spot,
-    first_length: usize,
-    lines: usize,
-    all_equal: bool,
-    has_lone_number: bool,
-}
-
-impl Wrap {
-    fn new(width: usize, first_length: usize, first_line: Spot) -> Self {
-        let has_lone_number = first_length == 1;
-        Self { width, first_line, first_length, lines: 1, all_equal: true, has_lone_number }
-    }
-
-    fn add(&mut self, length: usize, is_lone_number: bool) {
-        self.lines += 1;
-        self.all_equal &= length == self.first_length;
-        self.has_lone_number |= is_lone_number;
-    }
-
-    /// Accepts the lines, of `total` bowls, if they can only be one row.
-    fn check(&self, total: usize, ended_mid_line: bool) -> Result<(), Error> {
-        let Self { width, first_length: length, .. } = *self;
-        let is_column = self.all_equal && length == 1 && self.lines > 1;
-        let are_rows = self.all_equal && length > 1 && self.lines > 1;
-        let first_is_wrong = format!("{}, not {width}", counted(length, "bowl"));
-        let (cause, help) = if total == width && are_rows {
-            (
-                format!("this is ambiguous: one wrapped row of {width} bowls, or rows of {length}"),
-                format!("put one row on one line, or set bowls.width or --width to {length}"),
-            )
-        } else if total == width && self.has_lone_number && !is_column {
-            let help = "a lone number could be a count or an answer, so it is not joined to the row: \
-                        put the whole row on one line";
-            (first_is_wrong, help.to_owned())
-        } else if total == width {
-            return Ok(());
-        } else if is_column {
-            let amount =
-                if total < width { format!("only {total} of") } else { "more than".into() };
-            let help = "a column is one whole row, with no count; write several rows one a line";
-            (format!("a column of {amount} {width} bowls"), help.to_owned())
-        } else if are_rows {
-            (format!("rows of {length} bowls, not {width}"), length_help(length))
-        } else if self.lines > 1 && total < width {
-            (
-                format!("{total} bowls on {} lines, not {width}", self.lines),
-                "complete the row".into(),
-            )
-        } else {
-            (first_is_wrong, length_help(length))
-        };
-        // The file may also have stopped inside the first row below a count.
-        let may_grow = total < width || ended_mid_line && self.lines == 2 && total - length < width;
-        Err(Refusal::new(cause, help).at(self.first_line.clone()).cut_short_if(may_grow).into())
-    }
+    let Some(token) = syntax::lone_token(reader.line_ahead()) else { return false };
+    let token = String::from_utf8_lossy(token);
+    token.parse::<usize>().is_ok_and(|value| value <= width && value.to_string() == token)
 }

@@ -8,8 +8,15 @@
 //! need mending are R / (1+t+t²) = R(1+t) / (1+t³). Dividing by 1+t³ is a running XOR with a
 //! stride of three, which takes five shifts for 64 bowls.
 
-use crate::puzzle::Answer;
+use crate::puzzle::{Answer, Surface};
 use crate::text::{low_bits, set_bits};
+
+pub const SURFACE: Surface = Surface {
+    cell_noun: "bowl",
+    symbols: ['0', '1'],
+    states: ["upright", "upside down"],
+    either_goal: false,
+};
 
 /// The answer for a row of `length` bowls, 64 to a word.
 #[inline(always)]

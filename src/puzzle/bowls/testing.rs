@@ -1,6 +1,7 @@
 //! Makes and validates tests of rows.
 
-use super::{SURFACE, generate, row};
+use super::generate;
+use super::row::{self, SURFACE};
 use crate::puzzle::Width;
 use crate::puzzle::generate::Choices;
 use crate::puzzle::grid::Grid;

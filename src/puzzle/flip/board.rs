@@ -8,9 +8,22 @@
 
 use std::sync::LazyLock;
 
+use crate::puzzle::boards::Board;
+use crate::puzzle::plan::Surface;
+
 pub const SIDE: usize = 4;
 pub const PIECES: usize = SIDE * SIDE;
 
+pub const SURFACE: Surface = Surface {
+    cell_noun: "piece",
+    symbols: ['w', 'b'],
+    states: ["white", "black"],
+    either_goal: true,
+};
+
+/// The pieces that have a neighbour to their right, and those that have one to their left.
+const NOT_LAST_COLUMN: u16 = 0b0111_0111_0111_0111;
+const NOT_FIRST_COLUMN: u16 = NOT_LAST_COLUMN << 1;
 /// Flipping everything is never the best, so it can stand for "no solution".
 const NO_SOLUTION: u16 = u16::MAX;
 
@@ -28,6 +41,23 @@ static BEST_FLIPS: [u16; 1 << PIECES] = {
     best
 };
 
+pub struct Flip;
+
+impl Board for Flip {
+    const ROWS: usize = SIDE;
+    const COLUMNS: usize = SIDE;
+    const SURFACE: &'static Surface = &SURFACE;
+
+    #[inline(always)]
+    fn best_flips(board: u64) -> Option<u64> {
+        best_flips(board as u16).map(u64::from)
+    }
+
+    fn witness(board: u64) -> u64 {
+        witness(board as u16).into()
+    }
+}
+
 /// The smallest set of flips that makes the board one colour.
 #[inline(always)]
 pub fn best_flips(board: u16) -> Option<u16> {
@@ -38,7 +68,7 @@ pub fn best_flips(board: u16) -> Option<u16> {
 /// number, and of which an odd number are black.
 ///
 /// Piece p turns q exactly when q turns p, so those are the sets whose own effect is nothing.
-pub fn witness(board: u16) -> u16 {
+fn witness(board: u16) -> u16 {
     static QUIET_SETS: LazyLock<Vec<u16>> =
         LazyLock::new(|| (1..=u16::MAX).filter(|&set| effect(set) == 0).collect());
     let odd_on_board = QUIET_SETS.iter().copied().filter(|set| (set & board).count_ones() % 2 == 1);
@@ -47,5 +77,9 @@ pub fn witness(board: u16) -> u16 {
 
 /// The pieces that a set of flips turns.
 const fn effect(flips: u16) -> u16 {
-    flips ^ flips << SIDE ^ flips >> SIDE ^ (flips & 0x7777) << 1 ^ (flips & 0xeeee) >> 1
+    flips
+        ^ flips << SIDE
+        ^ flips >> SIDE
+        ^ (flips & NOT_LAST_COLUMN) << 1
+        ^ (flips & NOT_FIRST_COLUMN) >> 1
 }

@@ -1,7 +1,7 @@
 //! Makes and validates tests of boards.
 
-use super::board::{self, SIDE};
-use super::{SURFACE, generate};
+use super::board::{self, SIDE, SURFACE};
+use super::generate;
 use crate::puzzle::generate::Choices;
 use crate::puzzle::grid::Grid;
 use crate::puzzle::testing::Testing;

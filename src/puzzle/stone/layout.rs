@@ -54,12 +54,13 @@ impl Layout {
         }
     }
 
-    /// The error to report: the suspect's if it is recent, and otherwise `error` itself.
-    pub fn blame(&mut self, error: Error, cursor: &Cursor) -> Error {
+    /// The error to report: the suspect's if it is recent, and otherwise `error` itself. A
+    /// suspect in a file that ends with a whole line is wrong, and not merely unfinished.
+    pub fn blame(&mut self, error: Error, cursor: &Cursor, is_mid_line: bool) -> Error {
         let records = self.earlier_records + u64::from(cursor.done);
         match (error, self.suspect.take()) {
             (Error::Refused(later), Some((suspect, then))) if records - then <= REACH => {
-                suspect.cut_short_if(later.cut_short).into()
+                suspect.cut_short_if(later.cut_short && is_mid_line).into()
             }
             (error, _) => error,
         }

@@ -1,10 +1,12 @@
 //! The words for each way in which a file fails to be a series of trees.
 
+use std::io;
+
 use super::cursor::Cursor;
 use super::tree::{ROOT, Tree};
+use crate::puzzle::wording::{self, refuse_stray, refuse_token};
 use crate::puzzle::{Error, Refusal, Spot};
-use crate::text::counted;
-use crate::text::{Number, Numbers, Reader};
+use crate::text::{Number, Numbers, Reader, counted, syntax};
 
 /// A check that failed. Most are about the last number read.
 pub enum Mistake {
@@ -39,7 +41,7 @@ pub enum Mistake {
     Cycle {
         label: u32,
     },
-    Failure(Error),
+    Failure(io::Error),
 }
 
 impl Mistake {
@@ -53,15 +55,15 @@ impl Mistake {
         let disconnected = |cause: String| {
             let help =
                 "every node but node 1 is listed once, as a child of a node nearer to the root";
-            reader.refuse_token(cause, help).at(reader.end_spot())
+            refuse_token(reader, cause, help).at(reader.end_spot())
         };
         let refusal = match self {
-            Self::Failure(error) => return error,
+            Self::Failure(error) => return error.into(),
             Self::TreeCount { trees, spot } => tree_count(reader, trees, spot),
             Self::TooFewTrees { declared, found } => {
-                ends_early(format!("{} declared, {found} found", counted(declared, "tree")))
+                wording::too_few(declared.into(), found.into(), "tree").at(reader.end_spot())
             }
-            Self::LeftOver { declared } => reader.left_over(declared.into(), "tree"),
+            Self::LeftOver { declared } => wording::too_many(reader, declared.into(), "tree"),
             Self::Size { size, limit } => tree_size(reader, size, limit),
             Self::Unjustified { size } => {
                 ends_early(format!("the file ends long before the {size} nodes of tree {case}"))
@@ -82,14 +84,17 @@ impl Mistake {
                 ends_early(format!("tree {case} ends after {} of its {nodes}", cursor.done))
             }
             Self::Record { cursor, value: ..Number::TOO_LARGE, is_line_by_line: true }
-                if cursor.is_at_label() && reader.tokens_ahead().count() == 1 =>
+                if cursor.is_at_label() && syntax::lone_token(reader.line_ahead()).is_some() =>
             {
                 let (done, size) = (cursor.done, tree.size());
                 let cause = format!(
                     "tree {case} has only {done} of its {size} nodes, and this line is no record"
                 );
-                reader
-                    .refuse_token(cause, "add the missing records, or correct the number of nodes")
+                refuse_token(
+                    reader,
+                    cause,
+                    "add the missing records, or correct the number of nodes",
+                )
             }
             Self::Record { cursor, value, .. } if cursor.is_at_label() => {
                 record_label(reader, tree, value)
@@ -111,20 +116,20 @@ impl Mistake {
 
 fn tree_count(reader: &Reader, trees: u32, spot: Option<Spot>) -> Refusal {
     let help = "start the file with the number of trees, 1 or more";
-    match (trees, spot) {
-        (Number::NOT_A_NUMBER, _) => reader.refuse_stray("is not a number of trees", help),
-        (0, spot) => Refusal::new("the number of trees is 0", help)
-            .at(spot.unwrap_or_else(|| reader.token_spot())),
-        (_, spot) => Refusal::new("the number of trees is too large", help)
-            .at(spot.unwrap_or_else(|| reader.token_spot())),
+    let spot = spot.unwrap_or_else(|| reader.token_spot());
+    match trees {
+        Number::NOT_A_NUMBER => refuse_stray(reader, "is not a number of trees", help),
+        0 => wording::no_cases(spot, "tree"),
+        _ => Refusal::new("the number of trees is too large", help).at(spot),
     }
 }
 
 fn tree_size(reader: &Reader, size: u32, limit: u32) -> Refusal {
     match size {
-        Number::NOT_A_NUMBER => reader.refuse_stray("is not a number of nodes", "correct it"),
-        0 => reader.refuse_token("a tree of 0 nodes".into(), "a tree has at least its root"),
-        _ => reader.refuse_token(
+        Number::NOT_A_NUMBER => refuse_stray(reader, "is not a number of nodes", "correct it"),
+        0 => refuse_token(reader, "a tree of 0 nodes", "a tree has at least its root"),
+        _ => refuse_token(
+            reader,
             format!("a tree of {} nodes is over limits.max_nodes ({limit})", reader.shown_token()),
             "correct the number of nodes, or raise limits.max_nodes",
         ),
@@ -134,14 +139,14 @@ fn tree_size(reader: &Reader, size: u32, limit: u32) -> Refusal {
 fn record_label(reader: &Reader, tree: &Tree, label: u32) -> Refusal {
     out_of_range(reader, tree, label, "node").unwrap_or_else(|| {
         let help = "give each node one record: one of the two should have another label";
-        reader.refuse_token(format!("node {label} is described twice"), help)
+        refuse_token(reader, format!("node {label} is described twice"), help)
     })
 }
 
 fn child_count(reader: &Reader, tree: &Tree, label: u32, count: u32) -> Refusal {
     unusable(reader, count, "number of children").unwrap_or_else(|| {
         let cause = format!("node {label} has {} {}", counted(count, "child"), in_tree(tree));
-        reader.refuse_token(cause, "correct the number of children, or the number of nodes")
+        refuse_token(reader, cause, "correct the number of children, or the number of nodes")
     })
 }
 
@@ -153,7 +158,7 @@ fn child_label(reader: &Reader, tree: &Tree, label: u32, child: u32) -> Refusal 
             parent if parent == label => format!("node {label} lists child {child} twice"),
             parent => format!("node {child} has two parents, nodes {parent} and {label}"),
         };
-        reader.refuse_token(cause, "list every node but the root once, under its parent only")
+        refuse_token(reader, cause, "list every node but the root once, under its parent only")
     })
 }
 
@@ -161,9 +166,9 @@ fn out_of_range(reader: &Reader, tree: &Tree, label: u32, role: &str) -> Option<
     let help =
         format!("labels run from 1 to the number of nodes, {}, and the root is 1", tree.size());
     unusable(reader, label, "label").or_else(|| match label as usize {
-        0 => Some(reader.refuse_token(format!("{role} 0: labels start at 1"), help)),
+        0 => Some(refuse_token(reader, format!("{role} 0: labels start at 1"), help)),
         label if label <= tree.size() => None,
-        _ => Some(reader.refuse_token(format!("{role} {label} {}", in_tree(tree)), help)),
+        _ => Some(refuse_token(reader, format!("{role} {label} {}", in_tree(tree)), help)),
     })
 }
 
@@ -171,10 +176,10 @@ fn out_of_range(reader: &Reader, tree: &Tree, label: u32, role: &str) -> Option<
 fn unusable(reader: &Reader, value: u32, role: &str) -> Option<Refusal> {
     let fix = "write it as a plain whole number";
     match value {
-        Number::NOT_A_NUMBER => Some(reader.refuse_stray(&format!("is not a {role}"), fix)),
+        Number::NOT_A_NUMBER => Some(refuse_stray(reader, &format!("is not a {role}"), fix)),
         Number::TOO_LARGE => {
             let cause = format!("the number {} is too large for a {role}", reader.shown_token());
-            Some(reader.refuse_token(cause, "correct it; a space may be missing"))
+            Some(refuse_token(reader, cause, "correct it; a space may be missing"))
         }
         _ => None,
     }

@@ -6,31 +6,31 @@ use super::layout::Layout;
 use super::mistakes::Mistake;
 use super::slab::Slab;
 use super::tree::Tree;
-use crate::puzzle::answer::Answers;
+use crate::puzzle::rules::Job;
+use crate::puzzle::sink::Answers;
 use crate::puzzle::{Answer, Error, Options, Plan};
-use crate::text::{Lead, Number, Numbers, Reader};
+use crate::text::{Number, Numbers, Reader};
 
 /// Up to this many nodes are made room for on the file's word alone.
 const TRUSTED_SIZE: u32 = 1 << 14;
 
-pub fn solve(
-    reader: &mut Reader,
-    lead: Option<Lead>,
-    options: &Options,
-    answers: &mut Answers,
-) -> Result<(), Error> {
+pub fn solve(reader: &mut Reader, job: &Job, answers: &mut Answers) -> Result<(), Error> {
+    let count = job.first_number.as_ref();
     answers.has_count = true;
     reader.next_data()?;
     let mut file = TreeFile {
         numbers: Numbers::new(reader),
         cursor: Cursor::default(),
-        layout: Layout::new(lead.is_some()),
-        max_nodes: options.max_nodes.min(Options::MOST_NODES),
+        layout: Layout::new(count.is_some()),
+        max_nodes: job.options.max_nodes.min(Options::MOST_NODES),
     };
     let no_tree = Tree::default();
-    let trees = lead.as_ref().map_or_else(|| file.numbers.next().value(), Lead::number);
+    let trees = match count {
+        Some(count) => count.value.min(Number::TOO_LARGE.into()) as u32,
+        None => file.numbers.next().value(),
+    };
     if !(1..Number::TOO_LARGE).contains(&trees) {
-        let spot = lead.map(|lead| lead.spot);
+        let spot = count.map(|count| count.spot.clone());
         return Err(file.refuse(Mistake::TreeCount { trees, spot }, &no_tree, 0));
     }
     let mut memory = Slab::default();
@@ -45,9 +45,9 @@ pub fn solve(
         Number::END => {
             // One-node trees that share a line are also the start of a row of bowls.
             let may_be_bowls =
-                file.cursor.done == 1 && lead.is_some() && !file.layout.is_line_by_line();
+                file.cursor.done == 1 && count.is_some() && !file.layout.is_line_by_line();
             answers.open_ended = may_be_bowls && file.numbers.last().ended_mid_line();
-            file.numbers.take_failure().map_or(Ok(()), Err)
+            file.numbers.take_failure().map_or(Ok(()), |failure| Err(failure.into()))
         }
         _ => Err(file.refuse(Mistake::LeftOver { declared: trees }, &no_tree, 0)),
     }
@@ -80,7 +80,7 @@ impl TreeFile<'_, '_> {
         {
             return Err(Mistake::Unjustified { size });
         }
-        Tree::new(size as usize, memory).map_err(|error| Mistake::Failure(error.into()))
+        Tree::new(size as usize, memory).map_err(Mistake::Failure)
     }
 
     /// Reads a tree's records, and returns its need.
@@ -126,9 +126,10 @@ impl TreeFile<'_, '_> {
     /// The error for a mistake in tree `case`, or outside any tree if that is 0.
     #[cold]
     fn refuse(&mut self, mistake: Mistake, tree: &Tree, case: u32) -> Error {
-        self.numbers.take_failure().unwrap_or_else(|| {
-            let error = mistake.explain(&mut self.numbers, tree, case);
-            self.layout.blame(error, &self.cursor)
-        })
+        if let Some(failure) = self.numbers.take_failure() {
+            return failure.into();
+        }
+        let error = mistake.explain(&mut self.numbers, tree, case);
+        self.layout.blame(error, &self.cursor, self.numbers.last().is_on_unfinished_line())
     }
 }

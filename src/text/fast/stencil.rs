@@ -8,7 +8,10 @@ use std::io;
 use fearless_simd::prelude::*;
 use fearless_simd::{Level, dispatch, u8x64, u64x4};
 
-use super::{Alphabet, MARGIN, Mark, Reader, low_bits, syntax};
+use crate::text::bits::low_bits;
+use crate::text::reader::{MARGIN, Mark, Reader};
+use crate::text::shape::Alphabet;
+use crate::text::syntax;
 
 /// The most cases that one window is searched for.
 const MOST_COPIES: usize = 4;
@@ -34,16 +37,17 @@ pub struct Stencil {
 
 impl Reader<'_> {
     /// The stencil of the case that began at `start`. The cursor is at the start of the next.
-    pub fn stencil_since(&self, start: Mark, alphabet: Alphabet) -> Option<Stencil> {
+    pub fn stencil_since(&self, start: Mark, alphabet: Alphabet, cells: usize) -> Option<Stencil> {
         let behind = self.buffer.behind();
         let length = usize::try_from(self.bytes_since(start)).ok()?;
         let spelling = &behind[behind.len().checked_sub(length)?..];
-        if length > 64 || self.line == start.line || spelling.contains(&syntax::COMMENT) {
+        let has_words = spelling.contains(&syntax::COMMENT) || alphabet.count(spelling) != cells;
+        if length > 64 || self.line == start.line || has_words {
             return None;
         }
         let mut stencil = Stencil {
             level: self.vectors?,
-            cells: alphabet.count(spelling),
+            cells,
             copies: (64 / length).min(MOST_COPIES),
             clear: [0; 64],
             set: [0; 64],

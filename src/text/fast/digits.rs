@@ -6,7 +6,11 @@
 use fearless_simd::prelude::*;
 use fearless_simd::{i16x32, mask8x64, u8x64, u16x32, u32x16};
 
-use super::{Number, low_bits, syntax};
+use crate::text::bits::low_bits;
+use crate::text::syntax;
+
+/// The bit that is set in a number that is the first on its line.
+pub const STARTS_LINE: u32 = 1 << 31;
 
 /// The most numbers in a window, and so the room that `numbers` must have to spare.
 const WINDOW_NUMBERS: usize = 32;
@@ -88,7 +92,7 @@ impl<S: Simd> Tokens<S> {
         if self.are_long {
             numbers += self.four_digits(simd, lasts, reach, 4) * 10_000;
         }
-        numbers | firsts.bitcast::<u32x16<S>>() & Number::STARTS_LINE
+        numbers | firsts.bitcast::<u32x16<S>>() & STARTS_LINE
     }
 
     /// The value of the four digits that end `skip` places before each token's last.

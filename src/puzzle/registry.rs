@@ -1,0 +1,54 @@
+//! The list of puzzles. A new one is registered here, and nowhere else.
+
+use super::rules::Rules;
+use super::testing::Testing;
+use super::{bowls, flip, stone};
+
+/// A puzzle that a file can hold.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Puzzle {
+    /// An Old Stone Game (POJ 1694)
+    Stone,
+    /// The Water Bowls (POJ 3185)
+    Bowls,
+    /// Flip Game (POJ 1753)
+    Flip,
+}
+
+impl Puzzle {
+    /// Every puzzle.
+    pub const ALL: [Self; 3] = [Self::Stone, Self::Bowls, Self::Flip];
+
+    pub(super) fn rules(self) -> &'static Rules {
+        match self {
+            Self::Stone => &stone::RULES,
+            Self::Bowls => &bowls::RULES,
+            Self::Flip => &flip::RULES,
+        }
+    }
+
+    /// The short name that flags, logs and JSON use.
+    pub fn name(self) -> &'static str {
+        self.rules().name
+    }
+
+    /// The name that the judge gives it.
+    pub fn title(self) -> &'static str {
+        self.rules().title
+    }
+
+    /// What one case is called: a tree, a row, a board.
+    pub fn case_noun(self) -> &'static str {
+        self.rules().case_noun
+    }
+
+    /// What an answer counts: stones or flips.
+    pub fn answer_noun(self) -> &'static str {
+        self.rules().answer_noun
+    }
+
+    /// How its tests are made and validated.
+    pub fn testing(self) -> &'static Testing {
+        self.rules().testing
+    }
+}

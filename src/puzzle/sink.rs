@@ -1,0 +1,106 @@
+//! The answers' way out of a solver.
+
+use std::io;
+
+use super::answer::{Answer, StatedAnswer};
+use super::plan::Plan;
+use super::registry::Puzzle;
+
+/// Receives a file's answers, in order.
+pub trait Sink {
+    /// Called once, before any answer.
+    fn begin(&mut self, _puzzle: Puzzle) -> io::Result<()> {
+        Ok(())
+    }
+
+    /// Takes the next answers.
+    fn answers(&mut self, answers: &[Answer]) -> io::Result<()>;
+
+    /// Whether the next case, of `size` nodes or cells, should go to [`Sink::planned`].
+    fn wants_plan(&self, _size: usize) -> bool {
+        false
+    }
+
+    /// Takes the next answer with its plan.
+    fn planned(&mut self, answer: Answer, _plan: &Plan) -> io::Result<()> {
+        self.answers(&[answer])
+    }
+}
+
+impl Sink for Vec<Answer> {
+    fn answers(&mut self, answers: &[Answer]) -> io::Result<()> {
+        self.extend_from_slice(answers);
+        Ok(())
+    }
+}
+
+/// Collects what a solver finds in one section of a file, and passes the answers on in batches.
+pub struct Answers<'a> {
+    sink: &'a mut dyn Sink,
+    batch: Vec<Answer>,
+    count: u64,
+    /// The last line has no line end, and more of it would change the answers.
+    pub open_ended: bool,
+    pub stated: Vec<StatedAnswer>,
+    pub notes: Vec<String>,
+    pub has_count: bool,
+}
+
+impl<'a> Answers<'a> {
+    /// Enough that a call of the sink costs nothing beside them.
+    const BATCH: usize = 512;
+
+    pub fn new(sink: &'a mut dyn Sink) -> Self {
+        let (batch, count, open_ended, stated, notes, has_count) = Default::default();
+        Self { sink, batch, count, open_ended, stated, notes, has_count }
+    }
+
+    pub fn count(&self) -> u64 {
+        self.count
+    }
+
+    pub fn wants_plan(&self, size: usize) -> bool {
+        self.sink.wants_plan(size)
+    }
+
+    /// Adds the answer to a case of `size` nodes or cells. `plan` runs only if the sink asks.
+    #[inline(always)]
+    pub fn push(
+        &mut self,
+        answer: Answer,
+        size: usize,
+        plan: impl FnOnce() -> Plan,
+    ) -> io::Result<()> {
+        if !self.wants_plan(size) {
+            self.count += 1;
+            self.batch.push(answer);
+            return self.flush_if_full();
+        }
+        self.flush()?;
+        self.count += 1;
+        self.sink.planned(answer, &plan())
+    }
+
+    #[inline(always)]
+    pub fn extend(&mut self, answers: impl ExactSizeIterator<Item = Answer>) -> io::Result<()> {
+        let start = self.batch.len();
+        self.count += answers.len() as u64;
+        // A plain loop is inlined into the caller's vector code; `Vec::extend` may not be.
+        self.batch.resize(start + answers.len(), Answer::IMPOSSIBLE);
+        for (slot, answer) in self.batch[start..].iter_mut().zip(answers) {
+            *slot = answer;
+        }
+        self.flush_if_full()
+    }
+
+    #[inline(always)]
+    fn flush_if_full(&mut self) -> io::Result<()> {
+        if self.batch.len() >= Self::BATCH { self.flush() } else { Ok(()) }
+    }
+
+    pub fn flush(&mut self) -> io::Result<()> {
+        self.sink.answers(&self.batch)?;
+        self.batch.clear();
+        Ok(())
+    }
+}

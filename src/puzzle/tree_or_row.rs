@@ -1,0 +1,163 @@
+//! Tells trees from rows of bowls. Both are written in digits, and a tree of one node, `1 1 0`,
+//! even in 0 and 1.
+//!
+//! | The data, with `/` for a line end | Is read as | Because |
+//! |---|---|---|
+//! | A line of as many bowls as the width | Rows | The user has set that width |
+//! | A long line of single digits, one of them wrong | Rows | It is a mistyped row |
+//! | `3 / 0 1 1 …` | Rows | The 3 is a count, and no sign of a tree |
+//! | `1 / 3 / 1 2 2 3 …` | Trees | Two nodes or more need digits besides 0 and 1 |
+//! | `1 / 10 / 1 1 …` | Trees | No wrapped row starts with two lone numbers |
+//! | `1 / 1 / 1 0` | Trees | It has the judge's layout |
+//! | `11 1 1 0 1 1 0 …` | Trees | It is so many trees of one node |
+//! | `1 1 1 0` | Refused | It is a one-node tree, or a row that is cut off |
+//! | Anything else with a 0 or 1 | Rows | A row may be wrapped |
+
+use super::opening::Opening;
+use super::options::{Options, Width};
+use super::refusal::Refusal;
+use super::rules::Claim;
+use crate::text::{Alphabet, syntax};
+
+pub const BOWLS: Alphabet = Alphabet::new(['0', '1']);
+/// The most digits in a count of rows or of nodes. A longer token is a row.
+pub const NUMBER_DIGITS: usize = 9;
+const LABEL_DIGITS: usize = Options::MOST_NODES.ilog10() as usize + 1;
+/// A line of this many single digits is nearly a row of the judge's, and unlikely as a record.
+const NEARLY_A_ROW: usize = 16;
+/// One or two other numbers among bowls may be slips, a count or an answer.
+const SURELY_LABELS: usize = 3;
+/// Fewer do in a short file: `2 1 1 0 1 1 0`, which is two trees, has one in seven.
+const TOKENS_PER_LABEL: usize = 7;
+const ONE_NODE_TREE: &[u8] = b"110";
+
+pub fn claim_of_rows(opening: &Opening, options: &Options) -> Claim {
+    let has_bowls = |token: &&[u8]| {
+        String::from_utf8_lossy(token).contains(|wide| matches!(syntax::narrowed(wide), '0' | '1'))
+    };
+    if !opening.tokens.iter().any(has_bowls) {
+        Claim::No
+    } else if starts_with_row(opening, options.width)
+        || are_unspaced_rows(opening, options.width)
+        || starts_with_mistyped_row(opening)
+    {
+        Claim::Certain
+    } else {
+        Claim::Faint
+    }
+}
+
+pub fn claim_of_trees(opening: &Opening, options: &Options) -> Claim {
+    if has_labels(opening)
+        || starts_with_two_counts(opening, options.width)
+        || starts_with_one_node_trees(opening, options.width)
+    {
+        Claim::Likely
+    } else {
+        Claim::No
+    }
+}
+
+/// The refusal of data that is a tree and the start of a row alike.
+pub fn ambiguity(opening: &Opening, options: &Options) -> Option<Refusal> {
+    let ([b"1", b"1", b"1", b"0"], Width::Exactly(width)) = (&opening.tokens[..], options.width)
+    else {
+        return None;
+    };
+    let is_undecided =
+        width > opening.tokens.len() && claim_of_trees(opening, options) == Claim::No;
+    is_undecided.then(|| {
+        let cause = format!("this is ambiguous: 4 bowls of {width}, or a one-node tree");
+        let help = "finish the row; or write the tree on three lines, `1`, `1` and `1 0`, \
+                    or pass --puzzle stone";
+        Refusal::new(cause, help).cut_short_if(true)
+    })
+}
+
+fn starts_with_row(opening: &Opening, width: Width) -> bool {
+    let line = opening.first_case_line();
+    let could_be_size = matches!(line, [token] if token.len() <= NUMBER_DIGITS);
+    let fits = match width {
+        Width::Exactly(width) => length(line) == width,
+        Width::Any => opening.tokens.first().is_some_and(|token| BOWLS.spells(token)),
+    };
+    fits && !could_be_size && line.iter().all(|token| BOWLS.spells(token))
+}
+
+/// Short rows without spaces look like sizes one by one, but a tree has records too.
+fn are_unspaced_rows(opening: &Opening, width: Width) -> bool {
+    let is_row = |index: usize| match (opening.line(index), width) {
+        ([row], Width::Exactly(width)) => row.len() == width && BOWLS.spells(row),
+        ([row], Width::Any) => BOWLS.spells(row),
+        _ => false,
+    };
+    let lines = opening.tokens.len();
+    let has_answers_from = |first: usize| (first..lines).step_by(2).all(is_row);
+    let are_lone_tokens = opening.line(lines.saturating_sub(1)).len() == 1;
+    // Every other line may be an answer, and the first a count.
+    lines > 2 && are_lone_tokens && (has_answers_from(0) || has_answers_from(1))
+}
+
+fn starts_with_mistyped_row(opening: &Opening) -> bool {
+    let line = opening.first_case_line();
+    length(line) >= NEARLY_A_ROW
+        && BOWLS.count(&line.concat()) * 2 > length(line)
+        && line.iter().filter(|token| token.len() > 1).count() <= 1
+        && line.iter().filter(|token| !BOWLS.spells(token)).count() <= 1
+        && !first_tree_has_one_node(opening)
+}
+
+fn has_labels(opening: &Opening) -> bool {
+    let line = opening.first_case_line();
+    let starts_row =
+        matches!(line, [[b'0', ..]] | [_, _, ..]) && line.iter().all(|token| BOWLS.spells(token));
+    // A number above the start of a row is a count of rows.
+    let candidates = opening.tokens.iter().skip(usize::from(starts_row));
+    let labels =
+        candidates.filter(|token| syntax::is_number(token) && !BOWLS.spells(token)).count();
+    // A token with a leading zero, or too long for a label, stands for as many bowls as digits.
+    let is_bowls = |token: &[u8]| token.len() > LABEL_DIGITS || token[0] == b'0';
+    let weights = opening.tokens.iter().map(|token| if is_bowls(token) { token.len() } else { 1 });
+    labels >= SURELY_LABELS || labels > 0 && labels * TOKENS_PER_LABEL >= weights.sum()
+}
+
+fn starts_with_two_counts(opening: &Opening, width: Width) -> bool {
+    let ([trees], [size @ [b'1', _, ..]], Width::Exactly(width)) =
+        (opening.line(0), opening.line(1), width)
+    else {
+        return false;
+    };
+    let is_size = size.len() < width.min(NUMBER_DIGITS) && syntax::is_number(size);
+    opening.starts_with_lone_number
+        && trees[0] != b'0'
+        && is_size
+        && (trees.len() < size.len() || opening.line(2).len() > 1)
+        && length(opening.line(2)) != width
+        && !matches!(opening.line(2), [row] if row.len() == size.len())
+}
+
+fn starts_with_one_node_trees(opening: &Opening, width: Width) -> bool {
+    let [trees, rest @ ..] = &opening.tokens[..] else { return false };
+    let trees: usize = String::from_utf8_lossy(trees).parse().unwrap_or(0);
+    let has_judge_layout =
+        opening.starts_with_lone_number && opening.line(1).len() == 1 && opening.line(2).len() == 2;
+    let bits: Vec<u8> =
+        rest.iter().map_while(|token| matches!(*token, b"0" | b"1").then(|| token[0])).collect();
+    let mut pieces = bits.chunks(ONE_NODE_TREE.len());
+    let all_have_one_node =
+        pieces.len() <= trees && pieces.all(|tree| ONE_NODE_TREE.starts_with(tree));
+    first_tree_has_one_node(opening)
+        && match trees {
+            0 => false,
+            1 => has_judge_layout && (all_have_one_node || width != Width::Any),
+            _ => has_judge_layout || all_have_one_node,
+        }
+}
+
+fn first_tree_has_one_node(opening: &Opening) -> bool {
+    matches!(opening.tokens[..], [_, b"1", b"1", b"0", ..])
+}
+
+fn length(line: &[&[u8]]) -> usize {
+    line.iter().map(|token| token.len()).sum()
+}

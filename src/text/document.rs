@@ -1,0 +1,49 @@
+//! The first stage: what kind of file this is.
+
+use std::io::{self, Read};
+
+use encoding_rs_io::DecodeReaderBytesBuilder;
+use fearless_simd::Level;
+
+use super::buffer::Buffer;
+use super::page::{Page, SMALL_FILE};
+use super::reader::Reader;
+use super::shape::Shapes;
+use super::signature::{OtherFormat, other_format};
+
+/// A file, by what its top shows.
+pub enum Document<'a> {
+    /// Only data, below any titles.
+    Plain {
+        reader: Reader<'a>,
+        is_small: bool,
+    },
+    /// A problem page with a sample.
+    Page(Page<'a>),
+    NotText(OtherFormat),
+}
+
+impl<'a> Document<'a> {
+    pub fn open(
+        input: impl Read + 'a,
+        shapes: &'a Shapes,
+        vectors: Option<Level>,
+    ) -> io::Result<Self> {
+        let mut buffer = Buffer::new(decoded(input));
+        buffer.want(SMALL_FILE + 1)?;
+        if let Some(format) = other_format(buffer.ahead()) {
+            return Ok(Self::NotText(format));
+        }
+        let mut page = Page::new(buffer, shapes);
+        if page.has_sample()? {
+            return Ok(Self::Page(page));
+        }
+        let is_small = page.is_small();
+        Ok(Self::Plain { reader: Reader::new(page.into_buffer(), 1, vectors), is_small })
+    }
+}
+
+/// The input without its byte order mark, and as UTF-8 if that mark says UTF-16.
+pub fn decoded(input: impl Read) -> impl Read {
+    DecodeReaderBytesBuilder::new().utf8_passthru(true).strip_bom(true).build(input)
+}

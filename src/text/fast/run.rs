@@ -1,0 +1,50 @@
+//! Packs the cells at the start of a text into bits, however they are spaced.
+//!
+//! ```text
+//! text        1, 0  1 # x
+//! cells       1..1..1....     the bytes that are a cell
+//! separators  .11.11.1...     together they cover the first 8 bytes
+//! packed      101             the cells moved together, and compared with the set symbol
+//! ```
+
+use fearless_simd::prelude::*;
+use fearless_simd::{mask8x64, u8x64};
+
+use crate::text::bits::low_bits;
+use crate::text::shape::Alphabet;
+use crate::text::syntax;
+
+/// The most windows of 64 bytes in one run, so that its length fits its field.
+const MOST_WINDOWS: usize = 1024;
+
+/// The cells and common separators that a text starts with: up to 64 cells.
+#[derive(Default)]
+pub struct Run {
+    pub bits: u64,
+    pub cells: u32,
+    pub bytes: u32,
+}
+
+#[inline(always)]
+pub fn scan<S: Simd>(simd: S, text: &[u8], alphabet: Alphabet) -> Run {
+    let mut run = Run::default();
+    for window in text.as_chunks().0.iter().take(MOST_WINDOWS) {
+        let bytes = u8x64::load_array_ref(simd, window);
+        let folded = bytes | alphabet.fold;
+        let cells = (folded.simd_eq(alphabet.clear) | folded.simd_eq(alphabet.set)).to_bitmask();
+        let length = (cells | syntax::separator_bits(bytes)).trailing_ones();
+        let cells = cells & low_bits(length as usize);
+        if run.cells + cells.count_ones() > 64 {
+            break;
+        }
+        let packed = folded.compress(mask8x64::from_bitmask(simd, cells));
+        run.bits |= packed.simd_eq(alphabet.set).to_bitmask().unbounded_shl(run.cells);
+        run.cells += cells.count_ones();
+        if length < 64 {
+            run.bytes += length;
+            break;
+        }
+        run.bytes += 64;
+    }
+    run
+}

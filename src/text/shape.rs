@@ -1,0 +1,73 @@
+//! What cases look like: all that the reader is told of the puzzles.
+
+use super::syntax;
+
+/// The most digits in a number that stands alone as a count or an answer.
+const LONGEST_NUMBER: usize = 7;
+
+/// The two symbols of a puzzle's cells. A letter stands for its capital too.
+#[derive(Clone, Copy, PartialEq)]
+pub struct Alphabet {
+    pub(super) clear: u8,
+    pub(super) set: u8,
+    /// The bit that turns a capital into its small letter, or 0 if the symbols are not letters.
+    pub(super) fold: u8,
+}
+
+impl Alphabet {
+    /// Both symbols are small ASCII letters, or neither is a letter.
+    pub const fn new([clear, set]: [char; 2]) -> Self {
+        assert!(clear.is_ascii() && set.is_ascii());
+        assert!(clear.is_ascii_lowercase() == set.is_ascii_lowercase());
+        let fold = if clear.is_ascii_lowercase() { b'a' ^ b'A' } else { 0 };
+        Self { clear: clear as u8, set: set as u8, fold }
+    }
+
+    /// The state of the cell that `byte` spells, if it spells one.
+    #[inline(always)]
+    pub fn cell(self, byte: u8) -> Option<bool> {
+        let folded = byte | self.fold;
+        (folded == self.clear || folded == self.set).then_some(folded == self.set)
+    }
+
+    /// How many of the bytes spell a cell.
+    pub fn count(self, bytes: &[u8]) -> usize {
+        bytes.iter().filter(|&&byte| self.cell(byte).is_some()).count()
+    }
+
+    pub fn spells(self, token: &[u8]) -> bool {
+        token.iter().all(|&byte| self.cell(byte).is_some())
+    }
+}
+
+/// Cases that are made of cells.
+#[derive(Clone, Copy)]
+pub struct CellShape {
+    pub alphabet: Alphabet,
+    /// The fewest cells on a line.
+    pub line: usize,
+    /// The fewest cells in a case.
+    pub case: usize,
+}
+
+/// Every kind of case that a file may hold, besides lines of numbers.
+pub struct Shapes {
+    pub cells: Vec<CellShape>,
+    /// The one answer that is no number.
+    pub impossible: &'static str,
+}
+
+impl Shapes {
+    /// Whether the line holds only what could be an answer or a count.
+    pub(super) fn is_lone_answer(&self, line: &[u8]) -> bool {
+        syntax::lone_token(line).is_some_and(|token| {
+            token.len() <= LONGEST_NUMBER && syntax::is_number(token)
+                || token.eq_ignore_ascii_case(self.impossible.as_bytes())
+        })
+    }
+
+    /// Whether the token is made of one puzzle's cells.
+    pub(super) fn spell(&self, token: &[u8]) -> bool {
+        self.cells.iter().any(|shape| shape.alphabet.spells(token))
+    }
+}
