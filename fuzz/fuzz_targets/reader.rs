@@ -36,8 +36,7 @@ libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
                 assert!(
                     puzzle::solve(bytes, &options, &mut Explanation::new(io::sink(), None)).is_ok()
                 );
-                let is_page = summary.notes.iter().any(|note| note.contains("problem page"));
-                if options.width == Width::default() && !is_page {
+                if options.width == Width::default() && !summary.is_page {
                     assert_eq!(reference::answers(bytes, summary.puzzle), Some(answers));
                 }
             }

@@ -30,7 +30,7 @@ pub fn solve(input: impl Read, options: &Options, sink: &mut dyn Sink) -> Result
         }
         Document::Page(mut page) => {
             file.solve_page(&mut page)?;
-            Ok(Summary { has_count: false, ..file.finish(page.notes())? })
+            Ok(Summary { has_count: false, is_page: true, ..file.finish(page.notes())? })
         }
         Document::NotText(format) => {
             let cause = format!("this is {}, not plain text", format.name);

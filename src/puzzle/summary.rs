@@ -17,14 +17,16 @@ pub struct Summary {
     pub open_ended: bool,
     /// The file says how many cases it has, so it cannot have stopped between two.
     pub has_count: bool,
+    /// The cases came from a problem page.
+    pub is_page: bool,
     /// The answers that the file gives under its cases, right or wrong.
     pub stated: Vec<StatedAnswer>,
 }
 
 impl Summary {
     pub(super) fn new(puzzle: Puzzle) -> Self {
-        let (cases, notes, open_ended, has_count, stated) = Default::default();
-        Self { puzzle, cases, notes, open_ended, has_count, stated }
+        let (cases, notes, open_ended, has_count, is_page, stated) = Default::default();
+        Self { puzzle, cases, notes, open_ended, has_count, is_page, stated }
     }
 
     /// Adds the next section of the file.
