@@ -97,11 +97,15 @@ impl<'a> Runner<'a> {
         for pipe in [&stdout.open, &stderr.open].into_iter().flatten() {
             ioctl_fionbio(pipe, true)?;
         }
+        // A quick program's output fits in the pipes, and waking for each write would slow it down.
+        let mut minds_pipes = exit_notice.is_none();
         loop {
-            let pipes = [&stdout.open, &stderr.open].into_iter().flatten().map(AsFd::as_fd);
-            let mut sources: Vec<_> = (pipes.chain(exit_notice.as_ref().map(AsFd::as_fd)))
-                .map(|source| PollFd::from_borrowed_fd(source, PollFlags::IN))
-                .collect();
+            let pipes = [&stdout.open, &stderr.open].into_iter().flatten().filter(|_| minds_pipes);
+            let mut sources: Vec<_> =
+                (pipes.map(AsFd::as_fd).chain(exit_notice.as_ref().map(AsFd::as_fd)))
+                    .map(|source| PollFd::from_borrowed_fd(source, PollFlags::IN))
+                    .collect();
+            minds_pipes = true;
             match poll(&mut sources, Some(&TICK)) {
                 Ok(_) | Err(Errno::INTR) => {}
                 Err(error) => return Err(error.into()),

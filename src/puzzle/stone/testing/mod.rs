@@ -48,11 +48,11 @@ fn texts(forests: impl Iterator<Item = Forest> + Send + 'static) -> Texts {
     Box::new(forests.map(|forest| forest.to_string()))
 }
 
-/// Small trees are the commonest, because they cost least and show most mistakes.
+/// Small inputs are the commonest, because they cost least and show most mistakes.
 fn random_forest(dice: &mut Dice) -> Forest {
     let mut depths = Vec::new();
-    for _ in 0..=dice.below(MOST_TREES) {
-        let most_nodes = *dice.pick(&[10, 15, 25, 40, 70, MOST_NODES]);
+    let most_nodes = *dice.pick(&[8, 10, 12, 16, 20, 25, 30, 40, 70, MOST_NODES]);
+    for _ in 0..*dice.pick(&[1, 1, 2, 2, 3, 5, MOST_TREES]) {
         let most_children = *dice.pick(&[2, 3, 4, 6, 12, MOST_NODES]).min(&most_nodes);
         depths.extend(random_tree(1 + dice.below(most_nodes), most_children, dice));
     }
