@@ -22,7 +22,7 @@ pub enum Role {
 pub struct Name {
     /// What the last telling word says.
     pub role: Option<Role>,
-    /// The other words and numbers, each followed by a space.
+    /// The other words and numbers, in small letters, each followed by a space.
     pub key: Vec<u8>,
 }
 
@@ -40,7 +40,7 @@ impl Name {
                 {
                     part_role = Some(Role::Answers);
                 } else if !(is_extension && is_among(word, &NEUTRAL_EXTENSIONS)) {
-                    key.extend_from_slice(word);
+                    key.extend(word.iter().map(u8::to_ascii_lowercase));
                     key.push(b' ');
                     // `output.py` and `1.in.gz` are files of another kind.
                     if is_extension && !word[0].is_ascii_digit() {

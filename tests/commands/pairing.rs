@@ -17,6 +17,7 @@ fn pairs_the_layouts_that_people_use() {
         ("b.txt", "b.txt.out"),
         ("1.dat", "1.ans"),
         ("BOWLS.INP", "BOWLS.OUT"),
+        ("Bowls.inp", "bowls.out"),
         ("bowls.in.3", "bowls.out.3"),
         ("bowls.in3", "bowls.out3"),
         ("1.in.txt", "1.out.txt"),
