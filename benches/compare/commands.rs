@@ -15,18 +15,30 @@ const INPUTS: [(&str, &str, usize); 5] = [
     ("a million boards", "flip --cases 1000000", 5),
 ];
 
+const COMMANDS: [&str; 7] = [
+    "solve --json",
+    "solve --html",
+    "solve --explain",
+    "solve --json --explain",
+    "solve --case 1",
+    "check",
+    "check --inputs-only",
+];
+
 pub fn all(rig: &Rig) -> Result<()> {
     for (work, recipe, rounds) in INPUTS {
         let input = rig.input(recipe)?;
         let answers = input.with_file_name(format!("{}.ans", recipe.replace(' ', "_")));
         run(dropsolve("solve").arg(&input).stdout(File::create(answers)?))?;
         let plain = || run_silently(dropsolve("solve").arg(&input));
-        for command in
-            ["solve --json", "solve --html", "solve --explain", "solve --json --explain", "check"]
-        {
+        for command in COMMANDS {
             let times = in_turn(rounds, || run_silently(dropsolve(command).arg(&input)), plain)?;
             print_times(&format!("`{command}`, {work}"), times, "`solve`", Target::None);
         }
+        let last = recipe.split(' ').skip_while(|word| *word != "--cases").nth(1).unwrap_or("1");
+        let explain_last = format!("solve --explain --case {last}");
+        let times = in_turn(rounds, || run_silently(dropsolve(&explain_last).arg(&input)), plain)?;
+        print_times(&format!("`{explain_last}`, {work}"), times, "`solve`", Target::None);
         let times =
             in_turn(rounds, || run_silently(&mut dropsolve(&format!("generate {recipe}"))), plain)?;
         print_times(&format!("`generate`, {work}"), times, "`solve`", Target::None);
@@ -43,5 +55,12 @@ fn many_tests(folder: &Path) -> Result<()> {
     let solve = || run_silently(dropsolve("solve").args(&inputs).current_dir(folder));
     let times = in_turn(5, || run_silently(dropsolve("check").arg(folder)), solve)?;
     print_times("`check`, a folder of 10,000 tests", times, "`solve`", Target::None);
+    let outputs = folder.with_file_name("outbox");
+    for input in &inputs {
+        fs::copy(sample("stone").with_extension("ans"), outputs.join(input).with_extension("out"))?;
+    }
+    let grade = || run_silently(dropsolve("check --outputs").arg(&outputs).arg(folder));
+    let times = in_turn(5, grade, solve)?;
+    print_times("`check --outputs`, a folder of 10,000 tests", times, "`solve`", Target::None);
     Ok(())
 }
