@@ -19,8 +19,9 @@ use crate::text::{counted, shown};
 /// Compare answer files or outputs with the right answers
 #[derive(Args)]
 #[command(after_help = "\
-Inputs are paired with answers by name: 1.in with 1.ans or 1.out, 01 with 01.a, input2.txt with
-output2.txt, in/3.txt with out/3.txt, and the like. An input with no answers fails.
+Inputs are paired with answers by name: 1.in with 1.ans or 1.out, 01 with 01.a,
+input2.txt with output2.txt, in/3.txt with out/3.txt, and the like. An input
+with no answers fails.
 
 Examples:
   dropsolve check tests/                    Check a test set

@@ -27,8 +27,9 @@ const BAR_STEPS: u64 = 1000;
 /// Run a solution, and find the smallest input on which it fails
 #[derive(Args)]
 #[command(after_help = "\
-The program reads one input from standard input and prints the answers. It gets the judge's sample,
-the edge cases, and then random inputs. This is no sandbox: the program can do all that you can.
+The program reads one input from standard input and prints the answers. It gets
+the judge's sample, the edge cases, and then random inputs. This is no sandbox:
+the program can do all that you can.
 
 Examples:
   dropsolve test stone -- ./a.out
