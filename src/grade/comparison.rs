@@ -2,11 +2,9 @@
 
 use std::io::{self, BufRead, BufReader, Read};
 
-use encoding_rs_io::DecodeReaderBytesBuilder;
-
 use crate::puzzle::{Answer, Refusal, Sink, Summary};
 use crate::report::{Report, Spelling};
-use crate::text::printable;
+use crate::text::{self, printable};
 
 /// A word is cut here. No answer is as long.
 const LONGEST_WORD: usize = 40;
@@ -48,8 +46,7 @@ impl Difference {
 
 impl<'a> Comparison<'a> {
     pub fn new(output: impl Read + 'a) -> Self {
-        let decoded =
-            DecodeReaderBytesBuilder::new().utf8_passthru(true).strip_bom(true).build(output);
+        let decoded = text::decoded(output);
         let (lines, word) = Default::default();
         Self { output: BufReader::new(Box::new(decoded)), cases: 0, lines, word, difference: None }
     }

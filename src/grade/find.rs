@@ -186,8 +186,10 @@ fn is_input(path: &Path, reading: &Reading) -> bool {
         return true;
     }
     match solve(path, reading) {
+        Ok(Ok(summary)) if summary.is_page => false,
         Ok(Ok(summary)) => summary.notes.is_empty() || !names::is_named_as_statement(path),
-        Ok(Err(_)) => false,
+        // The first case was whole, so the rest is more likely a mistake than something else.
+        Ok(Err(refusal)) => refusal.case > Some(1) && names::is_named_as_data(path),
         // It may be one, and checking it will say why it cannot be read.
         Err(_) => true,
     }

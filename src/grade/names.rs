@@ -95,6 +95,11 @@ pub fn ends_in_number(path: &Path) -> bool {
     !end.is_empty() && end.iter().all(u8::is_ascii_digit)
 }
 
+pub fn is_named_as_data(path: &Path) -> bool {
+    let is_neutral = |extension: &OsStr| is_among(extension.as_bytes(), &NEUTRAL_EXTENSIONS);
+    path.extension().is_none_or(is_neutral) && !is_named_as_statement(path)
+}
+
 /// Whether a file is named like a problem's text.
 pub fn is_named_as_statement(path: &Path) -> bool {
     const WORDS: [&str; 9] =

@@ -76,6 +76,17 @@ differs: bob/secret/2.out: case 1: the file says 2, but the answer is 1
 }
 
 #[test]
+fn compares_the_answers_that_a_file_states() {
+    let home = home_with(&[("t/blog.txt", &format!("{ROW}3\n{ROW_1}1\n"))]);
+    assert_eq!(home.run("check t").brief(), (0, "1 input: 1 right\n"));
+    home.write("t/blog.txt", format!("{ROW}3\n{ROW_1}2\n"));
+    home.write("t/blog.ans", "3\n1\n");
+    let wrong = "differs: t/blog.txt: case 2: the file says 2, but the answer is 1\n";
+    assert_eq!(home.run("check t").brief(), (1, &*format!("{wrong}1 input: 0 right, 1 wrong\n")));
+    assert_eq!(home.run("check --inputs-only t").code, 0);
+}
+
+#[test]
 fn validates_inputs_alone_and_as_a_kattis_validator() {
     let home =
         home_with(&[("t/1.in", ROW), ("t/1.ans", "9\n"), ("t/2.in", STONE), ("loose", ROW.trim())]);

@@ -72,7 +72,7 @@ fn passes_over_what_is_no_test() {
         ("data/bowls", "\x7fELF"),
         ("data/bowls.txt", "A row from the statement."),
         ("data/invalid_input/1.in", BAD),
-        ("statement.txt", &page),
+        ("poj3185.txt", &page),
         ("README.md", &format!("Try this row:\n{ROW}")),
         ("problem.xml", "<problem/>"),
         ("input.tex", "One line of 20 integers."),
@@ -95,6 +95,7 @@ fn names_and_fails_whatever_has_no_partner() {
         ("problem2.txt", ROW, "no answer file: ./problem2.txt"),
         ("1.ok.in", ROW, "no answer file: ./1.ok.in"),
         ("input2.txt", BAD, "--> ./input2.txt"),
+        ("typo.txt", &format!("{ROW}0 1\n"), "--> ./typo.txt:2"),
         ("2.ans", "3\n", "no input: ./2.ans"),
         ("output/2.txt", "Impossible\n", "no input: ./output/2.txt"),
     ];
