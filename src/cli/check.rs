@@ -11,7 +11,7 @@ use clap::Args;
 use super::exit::Exit;
 use super::flags::{ReadingFlags, named_config};
 use super::terminal::{self, BAD, GOOD};
-use crate::grade::{self, Answers, Checker, Finding, Test};
+use crate::grade::{self, AnswerSource, Checker, Finding, Test};
 use crate::report::Diagnostic;
 use crate::resources::Resources;
 use crate::text::{counted, shown};
@@ -66,16 +66,16 @@ impl Check {
         let config = named_config(config)?;
         let reading = &self.reading.over(&config);
         let answers = match &self.outputs {
-            Some(folder) => Answers::In(folder),
-            None if self.inputs_only => Answers::Nowhere,
-            None => Answers::WithInputs,
+            Some(folder) => AnswerSource::In(folder),
+            None if self.inputs_only => AnswerSource::Nowhere,
+            None => AnswerSource::WithInputs,
         };
         let found = grade::find(&self.paths, answers, reading)?;
         let checker = Checker {
             reading,
             resources: &Resources::new(config.workers(), u64::MAX),
             strict: self.strict,
-            compares_stated: answers == Answers::WithInputs,
+            compares_stated: answers == AnswerSource::WithInputs,
             write: self.write,
         };
         let findings = in_parallel(&found.tests, config.workers(), |test| checker.check(test));
@@ -88,7 +88,7 @@ impl Check {
             writeln!(tally.text, "{BAD}no input{BAD:#}: {}", shown(stray))?;
         }
         let has_no_answers =
-            answers == Answers::WithInputs && tally.unanswered == found.tests.len();
+            answers == AnswerSource::WithInputs && tally.unanswered == found.tests.len();
         let exit = if tally.faults > 0 || has_no_answers {
             Exit::Fault
         } else if tally.wrong + tally.refused + tally.unanswered + found.strays.len() > 0 {
@@ -109,11 +109,16 @@ impl Check {
 }
 
 impl Tally {
-    fn add(&mut self, test: &Test, finding: io::Result<Finding>, answers: Answers) -> fmt::Result {
+    fn add(
+        &mut self,
+        test: &Test,
+        finding: io::Result<Finding>,
+        answers: AnswerSource,
+    ) -> fmt::Result {
         let text = &mut self.text;
         match finding {
             Ok(Finding::Right) => self.passed += 1,
-            Ok(Finding::Unanswered) if answers == Answers::Nowhere => self.passed += 1,
+            Ok(Finding::Unanswered) if answers == AnswerSource::Nowhere => self.passed += 1,
             Ok(Finding::Unanswered) => {
                 self.unanswered += 1;
                 writeln!(text, "{BAD}no {}{BAD:#}: {}", noun(answers), shown(&test.input))?;
@@ -142,8 +147,8 @@ impl Tally {
         Ok(())
     }
 
-    fn summary(&self, inputs: usize, strays: usize, answers: Answers) -> String {
-        let passed = if answers == Answers::Nowhere { "valid" } else { "right" };
+    fn summary(&self, inputs: usize, strays: usize, answers: AnswerSource) -> String {
+        let passed = if answers == AnswerSource::Nowhere { "valid" } else { "right" };
         let mut summary = format!("{}: {} {passed}", counted(inputs, "input"), self.passed);
         let others = [
             (self.wrong, "wrong"),
@@ -162,8 +167,8 @@ impl Tally {
     }
 }
 
-fn noun(answers: Answers) -> &'static str {
-    if matches!(answers, Answers::In(_)) { "output" } else { "answer file" }
+fn noun(answers: AnswerSource) -> &'static str {
+    if matches!(answers, AnswerSource::In(_)) { "output" } else { "answer file" }
 }
 
 /// Maps `items` in order. Each thread takes the next item, so a large one holds up no other.

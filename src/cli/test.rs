@@ -15,7 +15,9 @@ use signal_hook::consts::{SIGHUP, SIGINT, SIGQUIT, SIGTERM};
 use super::exit::Exit;
 use super::flags::{ReadingFlags, named_config};
 use super::{terminal, trial_text};
-use crate::grade::{self, Answers, Checker, Finding, Program, Reaper, Selection, Tester, Trial};
+use crate::grade::{
+    self, AnswerSource, Checker, Finding, Program, Reaper, Selection, Tester, Trial,
+};
 use crate::pipeline::Reading;
 use crate::puzzle::{Options, Puzzle};
 use crate::report::Diagnostic;
@@ -144,7 +146,7 @@ fn valid_inputs(folder: &Path, reading: &Reading) -> anyhow::Result<Vec<PathBuf>
     let resources = &Resources::new(1, u64::MAX);
     let checker =
         Checker { reading, resources, strict: false, compares_stated: false, write: false };
-    let tests = grade::find(&[folder.into()], Answers::WithInputs, reading)?.tests;
+    let tests = grade::find(&[folder.into()], AnswerSource::WithInputs, reading)?.tests;
     for test in &tests {
         match checker.check(test)? {
             Finding::Refused(refusal) => {

@@ -16,7 +16,7 @@ const FLOOD_KEPT: usize = 1 << 10;
 /// How a run can fail.
 #[derive(Clone, Copy, Serialize)]
 #[serde(rename_all = "snake_case")]
-pub enum Kind {
+pub enum FailureKind {
     WrongAnswer,
     TimeLimit,
     RuntimeError,
@@ -25,7 +25,7 @@ pub enum Kind {
 
 /// An input on which a program fails, and what it did.
 pub struct Failure {
-    pub kind: Kind,
+    pub kind: FailureKind,
     /// What went wrong, in words.
     pub reason: String,
     pub input: Vec<u8>,
@@ -34,7 +34,7 @@ pub struct Failure {
     pub stderr: Vec<u8>,
 }
 
-impl Kind {
+impl FailureKind {
     pub fn title(self) -> &'static str {
         match self {
             Self::WrongAnswer => "Wrong answer",
@@ -51,17 +51,21 @@ impl Failure {
         let Run { ending, mut stdout, stderr } = run;
         let (kind, reason) = match ending {
             Ending::Abandoned => return Ok(None),
-            Ending::OutOfTime => (Kind::TimeLimit, "the program had not ended in time".into()),
+            Ending::OutOfTime => {
+                (FailureKind::TimeLimit, "the program had not ended in time".into())
+            }
             Ending::TooMuchOutput => {
                 stdout.truncate(FLOOD_KEPT);
-                (Kind::OutputLimit, "the program printed far more than its answers".into())
+                (FailureKind::OutputLimit, "the program printed far more than its answers".into())
             }
-            Ending::Exited(status) if !status.success() => (Kind::RuntimeError, crash(status)),
+            Ending::Exited(status) if !status.success() => {
+                (FailureKind::RuntimeError, crash(status))
+            }
             Ending::Exited(_) => {
                 let mut comparison = Comparison::new(&stdout[..]);
                 comparison.answers(&expected)?;
                 let Some(difference) = comparison.into_difference()? else { return Ok(None) };
-                (Kind::WrongAnswer, difference.describe("the output"))
+                (FailureKind::WrongAnswer, difference.describe("the output"))
             }
         };
         Ok(Some(Self { kind, reason, input, expected, stdout, stderr }))

@@ -21,7 +21,7 @@ pub struct Found {
 
 /// Where the answers to the tests are.
 #[derive(Clone, Copy, PartialEq)]
-pub enum Answers<'a> {
+pub enum AnswerSource<'a> {
     /// Beside the inputs, or among the paths.
     WithInputs,
     /// In this folder, and nowhere else.
@@ -46,11 +46,11 @@ struct Candidate {
 }
 
 /// The tests at `paths`, each once. It is an error if a path has no part in any.
-pub fn find(paths: &[PathBuf], answers: Answers, reading: &Reading) -> io::Result<Found> {
-    let compares = answers == Answers::WithInputs;
+pub fn find(paths: &[PathBuf], answers: AnswerSource, reading: &Reading) -> io::Result<Found> {
+    let compares = answers == AnswerSource::WithInputs;
     let here = std::env::current_dir()?;
     let mut files = candidates(paths, &here)?;
-    if let Answers::In(folder) = answers {
+    if let AnswerSource::In(folder) = answers {
         let folder = here.join(folder);
         if !paths.iter().any(|path| here.join(path).starts_with(&folder)) {
             files.retain(|file| !file.absolute.starts_with(&folder));
@@ -89,7 +89,7 @@ pub fn find(paths: &[PathBuf], answers: Answers, reading: &Reading) -> io::Resul
         strays.clear();
         tests.iter_mut().for_each(|test| test.answer_files.clear());
     }
-    if let Answers::In(folder) = answers {
+    if let AnswerSource::In(folder) = answers {
         attach_folder(folder, &mut tests)?;
     }
     Ok(Found { tests, strays })

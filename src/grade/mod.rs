@@ -17,7 +17,7 @@ mod trial;
 pub use check::{Checker, Finding, Test};
 pub use failure::Failure;
 pub use files::{name_of, open_input};
-pub use find::{Answers, find};
+pub use find::{AnswerSource, find};
 pub use program::Program;
 pub use reaper::Reaper;
 pub use shrink::Shrinking;

@@ -65,10 +65,10 @@ impl Search<'_> {
         let mut started = Vec::new();
         let new = inputs.filter(|input| self.passed.insert(input.clone()));
         let new = new.inspect(|input| started.push(input.clone()));
-        let series = self.tester.first_failure(stage, new.map(|input| Ok(input.into())))?;
-        for not_passed in &started[series.passed..] {
+        let result = self.tester.first_failure(stage, new.map(|input| Ok(input.into())))?;
+        for not_passed in &started[result.passed..] {
             self.passed.remove(not_passed);
         }
-        Ok(series.failure)
+        Ok(result.failure)
     }
 }

@@ -43,7 +43,7 @@ pub enum Length {
 }
 
 /// What a series of runs found.
-pub struct Series {
+pub struct StageResult {
     /// The inputs before the failure, or all that were run.
     pub passed: usize,
     pub failure: Option<Failure>,
@@ -71,7 +71,7 @@ impl Tester<'_> {
         &self,
         stage: Stage,
         inputs: impl Iterator<Item = io::Result<Vec<u8>>> + Send,
-    ) -> io::Result<Series> {
+    ) -> io::Result<StageResult> {
         let (started, first_bad) = (AtomicUsize::new(0), AtomicUsize::new(usize::MAX));
         let is_wanted = |index: usize| index < first_bad.load(Relaxed) && !(self.is_interrupted)();
         let inputs = Mutex::new(inputs.fuse());
@@ -109,8 +109,8 @@ impl Tester<'_> {
         })?;
         match first {
             _ if (self.is_interrupted)() => Err(io::ErrorKind::Interrupted.into()),
-            Some((index, bad)) => Ok(Series { passed: index, failure: Some(bad?) }),
-            None => Ok(Series { passed: started.into_inner(), failure: None }),
+            Some((index, bad)) => Ok(StageResult { passed: index, failure: Some(bad?) }),
+            None => Ok(StageResult { passed: started.into_inner(), failure: None }),
         }
     }
 

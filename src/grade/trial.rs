@@ -8,7 +8,7 @@ use std::time::Duration;
 use super::failure::Failure;
 use super::files::at;
 use super::shrink::{Shrinking, shrink};
-use super::tester::{Length, Series, Stage, Tester};
+use super::tester::{Length, Stage, StageResult, Tester};
 use crate::puzzle::{Inputs, Puzzle};
 use crate::text::{counted, shown};
 
@@ -52,7 +52,7 @@ impl Trial {
         Ok(trial)
     }
 
-    fn new(Series { passed, failure }: Series, inputs: String) -> Self {
+    fn new(StageResult { passed, failure }: StageResult, inputs: String) -> Self {
         Self { runs: passed + usize::from(failure.is_some()), inputs, failure, shrinking: None }
     }
 }
@@ -79,7 +79,7 @@ fn usual(
             format!("{} edge cases and {}", edge.passed, counted(random.passed, "random input"))
         }
     };
-    Ok(Trial::new(Series { passed: edge.passed + random.passed, ..random }, words))
+    Ok(Trial::new(StageResult { passed: edge.passed + random.passed, ..random }, words))
 }
 
 fn exhaustive(tester: &Tester, puzzle: Puzzle) -> io::Result<Trial> {
@@ -89,18 +89,18 @@ fn exhaustive(tester: &Tester, puzzle: Puzzle) -> io::Result<Trial> {
         return Err(io::Error::new(io::ErrorKind::InvalidInput, reason));
     };
     let stage = Stage { name: "every input", length: Length::Runs(count) };
-    let series = tester.first_failure(stage, every.map(|text| Ok(text.into())))?;
-    let words = match series.failure {
+    let result = tester.first_failure(stage, every.map(|text| Ok(text.into())))?;
+    let words = match result.failure {
         Some(_) => format!("the smallest {noun} that fails"),
         None => format!("every legal {noun}, {count} in all"),
     };
-    Ok(Trial::new(series, words))
+    Ok(Trial::new(result, words))
 }
 
 fn files(tester: &Tester, paths: &[PathBuf]) -> io::Result<Trial> {
     let stage = Stage { name: "tests", length: Length::Runs(paths.len()) };
     let inputs = paths.iter().map(|path| fs::read(path).map_err(|error| at(path, &error)));
-    let series = tester.first_failure(stage, inputs)?;
-    let words = paths.get(series.passed).map_or_else(|| counted(paths.len(), "test"), shown);
-    Ok(Trial::new(series, words))
+    let result = tester.first_failure(stage, inputs)?;
+    let words = paths.get(result.passed).map_or_else(|| counted(paths.len(), "test"), shown);
+    Ok(Trial::new(result, words))
 }
