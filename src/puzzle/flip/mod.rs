@@ -1,7 +1,6 @@
 //! Flip Game (POJ 1753): make a 4×4 board one colour. A flip turns a piece and its edge neighbours.
 
 mod board;
-mod generate;
 mod testing;
 
 use super::boards;

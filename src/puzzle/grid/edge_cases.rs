@@ -9,6 +9,8 @@ use crate::puzzle::inputs::EdgeCase;
 
 /// Enough to meet every answer. The hardest rows are about one draw in 500.
 const DRAWS: usize = 4000;
+/// With more, a large board would have too many edge cases, so each of its answers gets only one.
+const MOST_IN_PAIRS: usize = 26;
 
 type Named = (String, u64);
 
@@ -52,6 +54,10 @@ fn every_answer(grid: &Grid) -> Vec<Named> {
         if let Some(best) = (grid.best_flips)(case).filter(|best| best.count_ones() > 1) {
             found.entry((best.count_ones(), best & 1)).or_insert(case);
         }
+    }
+    let mut found = Vec::from_iter(found);
+    if found.len() > MOST_IN_PAIRS {
+        found.dedup_by_key(|((answer, _), _)| *answer);
     }
     found.into_iter().map(|((answer, _), case)| (format!("{answer}-flips"), case)).collect()
 }

@@ -4,13 +4,11 @@ use std::collections::HashSet;
 use std::iter::{once, repeat_with, successors};
 
 use super::edge_cases::edge_cases;
-use super::rules::{Grid, members};
+use super::rules::Grid;
 use crate::puzzle::generate::Dice;
 use crate::puzzle::inputs::{EdgeCase, Inputs, Smaller, Texts};
-use crate::text::counted;
+use crate::text::{counted, set_bits};
 
-/// To run every case of this many cells takes a fast program over an hour.
-const MOST_CELLS_TO_EXHAUST: usize = 24;
 /// How often a random case that has been seen is drawn again. A small grid runs out of new ones.
 const REDRAWS: usize = 8;
 
@@ -34,7 +32,7 @@ impl Inputs for Grid {
     }
 
     fn every(&'static self) -> Option<(usize, Texts)> {
-        if self.cells() > MOST_CELLS_TO_EXHAUST {
+        if !self.is_small() {
             return None;
         }
         let count = (0..=self.all_cells()).filter(|&case| self.is_legal(case)).count();
@@ -96,11 +94,10 @@ impl Grid {
 
 /// Each half of a set, then each of its cells, then each two of them.
 fn parts(set: u64) -> impl Iterator<Item = u64> {
-    let cells = members(set).map(|cell| 1 << cell);
-    let half: u64 = cells.clone().take(set.count_ones() as usize / 2).sum();
-    let others = cells.clone();
-    let pairs = cells.clone().flat_map(move |one| others.clone().map(move |other| one | other));
-    [set ^ half, half].into_iter().chain(cells).chain(pairs)
+    let cells = move || set_bits(set).map(|cell| 1 << cell);
+    let half: u64 = cells().take(set.count_ones() as usize / 2).sum();
+    let pairs = cells().flat_map(move |one| cells().map(move |other| one | other));
+    [set ^ half, half].into_iter().chain(cells()).chain(pairs)
 }
 
 /// Every set of so many cells, the small sets first.
