@@ -3,10 +3,8 @@
 use std::io;
 use std::time::{Duration, Instant};
 
-use rustix::process::Pid;
-
 use crate::config::{Config, Source};
-use crate::spool::{Root, StatusReader};
+use crate::spool::{Holder, Root, StatusReader};
 use crate::text::shown;
 
 /// A daemon that is starting or stopping holds its folders a moment longer than its status file.
@@ -17,7 +15,7 @@ pub enum Found {
     Nothing,
     /// Something holds them, but has no status file, for this reason.
     Unreachable(String),
-    Daemon(StatusReader, Option<Pid>),
+    Daemon(StatusReader, Holder),
 }
 
 pub fn find(config: &Config) -> io::Result<Found> {
@@ -25,8 +23,11 @@ pub fn find(config: &Config) -> io::Result<Found> {
     loop {
         let opened = StatusReader::open(&config.outbox);
         let why = match opened.and_then(|file| Ok((file.holder()?, file))) {
-            Ok((Some(pid), file)) if !file.text()?.is_empty() || Instant::now() >= deadline => {
-                return Ok(Found::Daemon(file, pid));
+            Ok((holder, file))
+                if holder != Holder::Nobody
+                    && (!file.text()?.is_empty() || Instant::now() >= deadline) =>
+            {
+                return Ok(Found::Daemon(file, holder));
             }
             Err(error) if error.kind() == io::ErrorKind::PermissionDenied => {
                 return Err(io::Error::new(

@@ -5,13 +5,14 @@ use std::path::PathBuf;
 
 use clap::Args;
 use jiff::{SignedDuration, Timestamp};
-use rustix::process::Pid;
 use serde_json::json;
 
+use super::exit::Exit;
+use super::flags::FolderFlags;
 use super::locate::{Found, find, not_running};
 use super::terminal::{self, BAD, GOOD, HEADING};
-use super::{Exit, FolderFlags};
 use crate::daemon::status::Status as Report;
+use crate::spool::Holder;
 
 /// A daemon that has missed several heartbeats is stuck.
 const LONGEST_SILENCE: SignedDuration = SignedDuration::from_secs(15);
@@ -36,24 +37,25 @@ impl Status {
     pub fn run(self, config: Option<PathBuf>) -> anyhow::Result<Exit> {
         let source = self.folders.source(config);
         let config = source.load_folders()?;
-        let (pid, report) = match find(&config)? {
+        let (holder, report) = match find(&config)? {
             Found::Nothing if self.json => {
                 let nothing = json!({"running": false, "healthy": false, "config": source.name()});
                 return tell(format_args!("{nothing}\n"), Exit::NoDaemon);
             }
             Found::Nothing => return tell(not_running(&source, &config), Exit::NoDaemon),
-            Found::Unreachable(why) => (None, Err(why)),
-            Found::Daemon(file, pid) => {
+            Found::Unreachable(why) => (Holder::Nobody, Err(why)),
+            Found::Daemon(file, holder) => {
                 let report = serde_json::from_slice::<Report>(&file.text()?);
                 (
-                    pid,
+                    holder,
                     report.map_err(|_| {
                         "the daemon could not write its status; is the outbox full?".into()
                     }),
                 )
             }
         };
-        let (pid, now) = (pid.map(Pid::as_raw_pid), Timestamp::now());
+        let pid = if let Holder::Process(pid) = holder { Some(pid.as_raw_pid()) } else { None };
+        let now = Timestamp::now();
         let mut report = match report {
             Ok(report) => report,
             Err(why) if self.json => {
@@ -107,7 +109,8 @@ impl fmt::Display for Overview<'_> {
         } else {
             (BAD, "running, but stalled")
         };
-        let pid = pid.map_or_else(|| "in another container".into(), |pid| format!("pid {pid}"));
+        let pid = pid
+            .map_or_else(|| "in another container or machine".into(), |pid| format!("pid {pid}"));
         let scan = report
             .last_scan
             .map_or_else(|| "none yet".into(), |scan| format!("{} ago", elapsed(scan, now)));
@@ -128,6 +131,15 @@ impl fmt::Display for Overview<'_> {
             "  files      {answered} answered, {refused} refused, {waiting_count} waiting"
         )?;
         write!(out, "{}", Troubles(report))?;
+        let lingering = report.lingering.iter().map(|file| match file.seconds_left {
+            Some(left) => format!(
+                "{}: leaves in {:#}, unless it changes",
+                file.path,
+                SignedDuration::from_secs(left as i64)
+            ),
+            None => format!("{}: stays, since inputs.after is \"keep\"", file.path),
+        });
+        list(out, "Done, and still in the inbox", lingering, report.lingering_count)?;
         list(out, "Ignored", report.ignored.iter().cloned(), report.ignored_count)
     }
 }
@@ -137,8 +149,9 @@ pub struct Troubles<'a>(pub &'a Report);
 
 impl fmt::Display for Troubles<'_> {
     fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
-        let Report { faults, waiting, waiting_count, refusals, .. } = self.0;
+        let Report { faults, warnings, waiting, waiting_count, refusals, .. } = self.0;
         list(out, "Faults", faults.iter().cloned(), 0)?;
+        list(out, "Warnings", warnings.iter().map(|warning| warning.replace('\n', "\n  ")), 0)?;
         let waiting = waiting.iter().map(|file| {
             format!(
                 "{}: {} (for {:#})",

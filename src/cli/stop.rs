@@ -6,9 +6,12 @@ use anyhow::{Context, bail};
 use clap::Args;
 use rustix::io::Errno;
 
+use super::exit::Exit;
+use super::flags::FolderFlags;
 use super::locate::{self, Found};
-use super::{Exit, FolderFlags, terminal};
+use super::terminal;
 use crate::os::Process;
+use crate::spool::Holder;
 
 /// Stop the daemon, and wait until it has gone
 #[derive(Args)]
@@ -31,12 +34,14 @@ impl Stop {
                     .map(|()| Exit::Success)?);
             }
             Found::Unreachable(why) => bail!("cannot find the daemon's pid: {why}"),
-            Found::Daemon(_, None) => bail!("the daemon runs in another container; stop it there"),
-            Found::Daemon(file, Some(pid)) => (file, pid),
+            Found::Daemon(file, Holder::Process(pid)) => (file, pid),
+            Found::Daemon(..) => {
+                bail!("the daemon runs in another container or on another machine; stop it there")
+            }
         };
         // If the lock has the same holder once we have the handle, the handle is the daemon's.
         let stopped = Process::find(pid).and_then(|process| {
-            if file.holder()? == Some(Some(pid)) { process.stop() } else { Ok(()) }
+            if file.holder()? == Holder::Process(pid) { process.stop() } else { Ok(()) }
         });
         match stopped {
             Err(error) if Errno::from_io_error(&error) == Some(Errno::SRCH) => {}

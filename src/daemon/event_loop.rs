@@ -1,6 +1,8 @@
 //! The one loop that owns the schedule. It touches neither folder, and every send is to a channel
 //! with room.
 
+use std::collections::HashSet;
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
@@ -9,17 +11,15 @@ use sd_notify::NotifyState;
 use signal_hook::consts::SIGHUP;
 use tracing::{error, info, warn};
 
-use super::committer::Committer;
-use super::journal::Journal;
-use super::log::Log;
+use super::context::{Context, Current};
+use super::log::{FileNews, Log};
 use super::scanner::{Scan, Scanner};
-use super::scheduler::{Hint, Job, Outcome, Scheduler, Wait};
-use super::status::{Reporter, Status};
+use super::scheduler::{Hint, Lane, Mode, Outcome, Scheduler, Wait};
+use super::status::{Status, StatusWriter, Tally};
 use super::watch::{self, Notice, Notices};
-use super::worker::{self, Exits, Finished};
-use super::{Context, Mode};
-use crate::config::{Config, Source};
-use crate::spool::{self, Role, Spool};
+use super::work::{Chore, Finished, Solution, Workers};
+use crate::config::Source;
+use crate::spool::{self, Findings, Ledger, LedgerKey, Role};
 use crate::text::shown;
 
 /// How long a stop waits for the jobs that are being committed.
@@ -27,125 +27,118 @@ const STOP_WAIT: Duration = Duration::from_millis(1200);
 /// The status is written this soon after a change, and at least once a heartbeat.
 const REPORT_DELAY: Duration = Duration::from_millis(100);
 const HEARTBEAT: Duration = Duration::from_secs(4);
+/// A large inbox takes time to sum up, so the next report waits this many times as long.
+const REPORT_REST_FACTOR: u32 = 100;
 
 enum Event {
     Stop,
     Reload,
     Notice(Notice),
-    Scanned(Scan),
-    Finished(Finished),
+    Scan(Scan),
+    Finished(Vec<Finished>),
     Timer,
 }
 
 pub struct EventLoop {
     source: Source,
+    current: Current,
+    /// The context that the scheduler and the log have been told of.
     context: Arc<Context>,
-    mode: Mode,
     scheduler: Scheduler,
-    journal: Journal,
+    tally: Tally,
     notices: Notices,
     scanner: Scanner,
-    jobs: Sender<(Job, Arc<Context>)>,
-    /// The most jobs in flight. Every channel on their way has room for all of them.
-    most_jobs: usize,
-    exits: Exits,
-    finished: Receiver<Finished>,
-    reporter: Reporter,
+    workers: Workers,
+    status_writer: StatusWriter,
     report_due: Instant,
-    /// A large backlog takes time to sum up, so the next report waits in proportion.
     report_delay: Duration,
     heartbeat: Duration,
+    /// The first scan has ended, or hangs.
+    is_watching: bool,
+    /// `--once` has asked for the scan that may be its last, or has had it.
+    is_ending: bool,
+    has_ended: bool,
+    /// The ledger has lines for files that have left, or changed.
+    is_ledger_untidy: bool,
     /// Last, so that it is dropped after everything that may still log.
-    logging: Log,
+    log: Log,
 }
 
 impl EventLoop {
     pub fn new(
         source: Source,
-        context: Arc<Context>,
-        mode: Mode,
-        logging: Log,
+        current: Current,
+        log: Log,
         most_jobs: usize,
     ) -> anyhow::Result<Self> {
-        let (config, now) = (&context.config, Instant::now());
-        let scheduler = Scheduler::new(&config.watch);
-        let journal = Journal::new(source.name(), config);
-        let (watches, notices) = watch::start(&config.inbox);
-        let (to_loop, finished) = bounded(most_jobs);
-        let exits =
-            Exits { committer: Committer::start(&context, most_jobs, to_loop.clone())?, to_loop };
+        let (context, now) = (current.get(), Instant::now());
+        let scheduler = Scheduler::new(context.policy, Ledger(&context.spool.outbox).read());
+        let tally = Tally::new(source.name(), &context.config);
+        let status = tally.status(&scheduler, &context.policy, now);
+        let status_writer = StatusWriter::start(&context.spool.outbox, &status)?;
+        let workers = Workers::start(&current, most_jobs)?;
+        let (watches, notices) = watch::start(&context.spool.inbox.real_path);
         Ok(Self {
-            scanner: Scanner::start(watches)?,
-            jobs: worker::start(config.workers(), most_jobs, &exits)?,
-            reporter: Reporter::start(&context.spool.outbox, &journal.status(&scheduler, now))?,
+            scanner: Scanner::start(current.clone(), watches)?,
             report_due: now,
             report_delay: REPORT_DELAY,
             heartbeat: sd_notify::watchdog_enabled()
                 .map_or(HEARTBEAT, |limit| HEARTBEAT.min(limit / 3)),
+            is_watching: false,
+            is_ending: false,
+            has_ended: false,
+            is_ledger_untidy: true,
             source,
+            current,
             context,
-            mode,
             scheduler,
-            journal,
+            tally,
             notices,
-            most_jobs,
-            exits,
-            finished,
-            logging,
+            workers,
+            status_writer,
+            log,
         })
     }
 
     pub fn run(mut self, signals: &Receiver<i32>, on_ready: impl FnOnce()) -> Status {
         let mut on_ready = Some(on_ready);
-        loop {
+        while !self.has_ended {
             let event = self.next_event(signals);
             let now = Instant::now();
-            if !matches!(event, Event::Timer) {
-                self.report_due = self.report_due.min(now + self.report_delay);
+            if !matches!(event, Event::Timer | Event::Scan(Scan::Part { .. })) {
+                self.report_soon(now);
             }
             match event {
                 Event::Stop => break,
                 Event::Reload => self.reload(now),
                 Event::Notice(notice) => self.notice(notice, now),
-                Event::Finished(finished) => self.finish(finished, now),
-                Event::Timer => {}
-                Event::Scanned(scan) => {
-                    self.scanned(scan, now);
-                    if let Some(on_ready) = on_ready.take() {
-                        self.announce();
-                        self.logging.flush();
-                        on_ready();
-                    }
-                    if self.has_given_up(now) && self.scheduler.running() == 0 {
-                        break;
-                    }
+                Event::Scan(scan) => self.scan(scan, now),
+                Event::Finished(batch) => {
+                    batch.into_iter().for_each(|finished| self.finish(finished, now))
                 }
+                Event::Timer => {}
             }
             self.start_what_is_due(now);
+            if let Some(on_ready) = on_ready.take_if(|_| self.is_watching) {
+                self.announce();
+                on_ready();
+            }
         }
         self.stop(signals)
     }
 
     fn next_event(&self, signals: &Receiver<i32>) -> Event {
-        let has_room = self.scheduler.running() < self.most_jobs;
-        let job_due =
-            self.scheduler.next_due().filter(|_| has_room && !self.has_given_up(Instant::now()));
         let deadline =
-            [job_due, self.scanner.due].into_iter().flatten().fold(self.report_due, Instant::min);
-        // Events come first: they can void what a scan or a job is about to say.
+            self.scheduler.next_due().map_or(self.report_due, |due| due.min(self.report_due));
+        // Events come first: they can cancel what a scan or a job is about to say.
         let event = select_biased! {
             recv(signals) -> signal => signal.map(|signal| if signal == SIGHUP { Event::Reload } else { Event::Stop }),
             recv(self.notices.receiver) -> notice => notice.map(Event::Notice),
-            recv(self.scanner.scans) -> scan => scan.map(Event::Scanned),
-            recv(self.finished) -> finished => finished.map(Event::Finished),
+            recv(self.workers.finished) -> batch => batch.map(Event::Finished),
+            recv(self.scanner.scans) -> scan => scan.map(Event::Scan),
             default(deadline.saturating_duration_since(Instant::now())) => Ok(Event::Timer),
         };
         event.unwrap_or(Event::Stop)
-    }
-
-    /// Whether `--once` has nothing left that is worth another try. One more scan then ends it.
-    fn has_given_up(&self, now: Instant) -> bool {
-        self.mode == Mode::Once && self.scheduler.is_stuck_or_empty(now)
     }
 
     fn start_what_is_due(&mut self, now: Instant) {
@@ -156,71 +149,115 @@ impl EventLoop {
                 second, "two inputs have the same result name; the later one's result will stand"
             );
         }
-        let has_given_up = self.has_given_up(now);
-        while !has_given_up
-            && self.scheduler.running() < self.most_jobs
-            && let Some(job) = self.scheduler.next_job(now)
-        {
-            let _ = self.jobs.send((job, self.context.clone()));
+        self.scheduler.wake_due(now);
+        for lane in [Lane::Small, Lane::Large] {
+            while self.scheduler.running(lane) < self.workers.room(lane)
+                && let Some(job) = self.scheduler.next_job(lane, now)
+            {
+                self.workers.send(job);
+            }
         }
-        if has_given_up && self.scheduler.running() == 0 {
-            self.scanner.skip_rest(now);
-        }
-        if self.scanner.poll(&self.context, now) {
-            self.exits.committer.recover(&self.context);
+        if self.is_watching && !self.is_ending && self.scheduler.is_idle() && self.is_through(now) {
+            self.is_ending = true;
+            self.scanner.scan_now();
         }
         if now >= self.report_due {
             self.report(now);
         }
     }
 
+    /// Whether `--once` has nothing left that is worth another try. One more scan then ends it.
+    fn is_through(&self, now: Instant) -> bool {
+        self.context.policy.mode == Mode::Once && self.scheduler.is_done_or_stuck(now)
+    }
+
     fn notice(&mut self, notice: Notice, now: Instant) {
         if self.notices.precedes_loss() {
             self.scheduler.events_lost(now);
-            self.scanner.hurry();
+            self.scanner.scan_soon();
         }
         match notice {
-            Notice::ScanNeeded => self.scanner.hurry(),
+            Notice::NewFolder(path) if !spool::is_ignored(&path, &self.context.config) => {
+                self.scanner.scan_folder(path)
+            }
+            Notice::NewFolder(_) | Notice::Loss => {}
             Notice::File(path, hint) => match spool::role(&path, &self.context.config) {
-                Role::Input => self.scheduler.hint(&path, hint, now),
-                Role::Marker(input) => self.scheduler.hint(input, Hint::Renamed, now),
+                Role::Input => self.scheduler.hint(path, hint, now),
+                Role::Marker(input) => self.scheduler.hint(input.into(), Hint::Marked, now),
                 Role::Ignored => {}
             },
         }
     }
 
     fn finish(&mut self, finished: Finished, now: Instant) {
-        self.journal.finished(&finished);
-        let Finished { attempt, outcome, .. } = finished;
-        // The fault may be that a root has gone, which only a scan mends.
-        if matches!(outcome, Outcome::Folder | Outcome::Waits(Wait::Fault(_), _)) {
-            self.scanner.hurry();
+        self.tally.finished(&finished);
+        let Finished { attempt, outcome, receipt } = finished;
+        let job = &attempt.job;
+        if let Some(Solution { verdict, first_answers, result: Some(_), .. }) = &attempt.solution {
+            self.log.file_done(&FileNews { path: &job.path, verdict, first_answers });
         }
-        if let Some(wait) = self.scheduler.finished(&attempt.path, outcome, now) {
-            attempt.span.in_scope(|| self.journal.waits(&wait, now));
+        match outcome {
+            Outcome::Folder => self.scanner.scan_folder(job.path.to_path_buf()),
+            // The fault may be that a root has gone.
+            Outcome::Waits(Wait::Fault(_), _) => self.scanner.check_roots(),
+            _ => {}
+        }
+        self.is_ledger_untidy |= job.earlier.is_some();
+        if let Some(wait) = self.scheduler.finished(job, outcome, receipt, now) {
+            self.tally.waits(&job.path, &wait, now);
         }
     }
 
-    fn scanned(&mut self, scan: Scan, now: Instant) {
-        self.scanner.finished(&scan, self.context.config.watch.rescan, now);
-        self.journal.scanned(scan.found.as_ref().map(|(_, listing)| listing), &self.context.config);
-        let Ok((spool, mut listing)) = scan.found else { return };
-        // The scan may have begun before a reload.
-        listing
-            .inputs
-            .retain(|input| spool::role(&input.path, &self.context.config) == Role::Input);
-        let old = self.context.spool.clone();
-        let roots = [(&old.inbox, &spool.inbox), (&old.outbox, &spool.outbox)];
-        let replaced: Vec<_> =
-            roots.into_iter().filter(|(old, new)| !Arc::ptr_eq(old, new)).collect();
-        if !replaced.is_empty() {
-            self.scheduler.void_all();
-            self.switch_to(self.context.config.clone(), spool.clone(), now);
+    fn scan(&mut self, scan: Scan, now: Instant) {
+        self.tally.scan_goes_on(&self.context.config);
+        match scan {
+            Scan::Part { started, mut inputs, context } => {
+                // It began before a reload.
+                if !Arc::ptr_eq(&context, &self.context) {
+                    inputs.retain(|input| {
+                        spool::role(&input.path, &self.context.config) == Role::Input
+                    });
+                }
+                if self.scheduler.sighted(inputs, started, now) {
+                    self.report_soon(now);
+                }
+            }
+            Scan::Whole { started, findings } => self.scanned(started, findings, now),
+            Scan::Roots(Some(fault)) => {
+                self.tally.set_scan_faults([fault.to_string()].into());
+                self.is_watching = true;
+                self.has_ended = self.is_ending && self.is_through(now);
+            }
+            Scan::Roots(None) => self.take_new_context(now),
         }
-        for (_, new) in replaced {
-            warn!("the {} was removed or replaced; carrying on with the new one", new.role);
+    }
+
+    fn scanned(&mut self, started: Instant, findings: Findings, now: Instant) {
+        self.tally.scanned(&findings);
+        let unlisted: HashSet<&Path> =
+            findings.faults.iter().map(|(folder, _)| &**folder).collect();
+        let forgotten = self
+            .scheduler
+            .forget_unseen(started, |path| path.ancestors().any(|above| unlisted.contains(above)));
+        // A fault can strand an input, and a new inbox can bring some.
+        for folder in findings.stranded.into_iter().chain([PathBuf::new()]) {
+            self.workers.ask_for(Chore::Recover(folder));
         }
-        self.scheduler.scanned(&listing.inputs, scan.started, now);
+        self.is_ledger_untidy |= forgotten > 0;
+        self.tidy_ledger(None);
+        (self.is_watching, self.is_ending, self.has_ended) = (true, false, self.is_through(now));
+    }
+
+    /// `done` is dropped once that is done.
+    fn tidy_ledger(&mut self, done: Option<Sender<()>>) {
+        if std::mem::take(&mut self.is_ledger_untidy) {
+            let files =
+                self.scheduler.files().filter(|file| file.receipt.is_some() || file.is_running);
+            self.workers.ask_for(Chore::TidyLedger(
+                files.map(|file| LedgerKey::of(file.path)).collect(),
+                done,
+            ));
+        }
     }
 
     fn reload(&mut self, now: Instant) {
@@ -228,47 +265,69 @@ impl EventLoop {
             NotifyState::monotonic_usec_now().map(|time| [NotifyState::Reloading, time]);
         let _ = reloading.and_then(|states| sd_notify::notify(&states));
         match self.try_reload(now) {
-            Ok(()) => info!(config = self.source.name(), "reloaded the settings"),
+            Ok(warnings) => {
+                warnings.iter().for_each(|warning| warn!("{warning}"));
+                self.tally.set_warnings(warnings);
+                info!(config = self.source.name(), "reloaded the settings");
+            }
             Err(error) => {
-                error!(cause = format!("{error:#}"), "cannot reload, so the old settings stay")
+                let (message, cause) =
+                    ("cannot reload, so the old settings stay", format!("{error:#}"));
+                error!(cause, "{message}");
+                self.tally.set_warnings(vec![format!(
+                    "{message}: {}",
+                    cause.lines().map(shown).collect::<Vec<_>>().join("\n")
+                )]);
             }
         }
         let _ = sd_notify::notify(&[NotifyState::Ready]);
     }
 
-    fn try_reload(&mut self, now: Instant) -> anyhow::Result<()> {
+    /// It returns what could not be applied, in words.
+    fn try_reload(&mut self, now: Instant) -> anyhow::Result<Vec<String>> {
         let (mut config, old) = (self.source.load()?, &self.context.config);
+        let mut warnings = Vec::new();
         for (key, new, old) in
             [("inbox", &mut config.inbox, &old.inbox), ("outbox", &mut config.outbox, &old.outbox)]
         {
             if new != old {
-                warn!("a new {key} needs a restart; until then it stays {}", shown(old));
+                warnings.push(format!(
+                    "a new {key} needs a restart; until then it stays {}",
+                    shown(old)
+                ));
                 new.clone_from(old);
             }
         }
-        if config.workers() != old.workers() {
-            self.jobs = worker::start(config.workers(), self.most_jobs, &self.exits)?;
+        self.workers.resize(config.workers())?;
+        if config != *old {
+            self.scanner.scan_soon();
         }
-        self.switch_to(config, self.context.spool.clone(), now);
-        self.scanner.hurry();
-        Ok(())
+        self.current.set_config(config);
+        self.take_new_context(now);
+        Ok(warnings)
     }
 
-    /// Jobs in flight finish with the context that they began with.
-    fn switch_to(&mut self, config: Config, spool: Spool, now: Instant) {
-        self.logging.reconfigure(&config, &spool);
-        self.scheduler.reconfigure(
-            &config.watch,
-            |path| spool::role(path, &config) == Role::Input,
-            now,
-        );
-        self.context = Context::new(&self.source, config, spool);
+    /// Tells the scheduler and the log of new settings or folders.
+    fn take_new_context(&mut self, now: Instant) {
+        let old = std::mem::replace(&mut self.context, self.current.get());
+        let Context { config, policy, spool, .. } = &*self.context;
+        self.log.reconfigure(config, spool);
+        for (old, new) in [(&old.spool.inbox, &spool.inbox), (&old.spool.outbox, &spool.outbox)] {
+            if !Arc::ptr_eq(old, new) {
+                self.scheduler.cancel_all();
+                warn!(
+                    "the {} was removed or replaced; carrying on with the new one",
+                    new.side.name()
+                );
+            }
+        }
+        self.scheduler.reconfigure(*policy, |path| spool::role(path, config) == Role::Input, now);
     }
 
     fn announce(&self) {
         let config = &self.context.config;
         let (inbox, outbox) = (shown(&config.inbox), shown(&config.outbox));
-        let message = match self.mode {
+        let message = match self.context.policy.mode {
             Mode::Watch => {
                 "watching: drop puzzle files into the inbox, and their answers appear in the outbox"
             }
@@ -276,33 +335,49 @@ impl EventLoop {
         };
         info!(inbox, outbox, config = self.source.name(), workers = config.workers(), "{message}");
         let _ = sd_notify::notify(&[NotifyState::Ready]);
+        self.log.flush();
+    }
+
+    fn report_soon(&mut self, now: Instant) {
+        self.report_due = self.report_due.min(now + self.report_delay);
     }
 
     fn report(&mut self, now: Instant) {
         let _ = sd_notify::notify(&[NotifyState::Watchdog]);
-        let status = self.journal.status(&self.scheduler, now);
-        let done = status.answered + status.refused;
-        self.logging.progress(done, status.waiting_count as u64);
-        let is_taken = self.reporter.offer(&self.context.spool.outbox, status);
-        self.report_delay = (now.elapsed() * 50).clamp(REPORT_DELAY, HEARTBEAT);
-        // `--once` also has to notice when patience runs out.
-        let is_idle = is_taken && self.mode == Mode::Watch;
-        self.report_due = now + if is_idle { self.heartbeat } else { self.report_delay };
+        if let Some(path) = self.scanner.hung_on() {
+            self.tally.scan_hangs(&path);
+            (self.is_watching, self.has_ended) = (true, self.is_through(now));
+        }
+        let began = Instant::now();
+        let status = self.tally.status(&self.scheduler, &self.context.policy, now);
+        self.report_delay = (began.elapsed() * REPORT_REST_FACTOR).clamp(REPORT_DELAY, HEARTBEAT);
+        self.log.progress(status.answered + status.refused, status.waiting_count as u64);
+        let is_taken = self.status_writer.offer(&self.context.spool.outbox, status);
+        // `--once` also has to notice when patience runs out, and a start that its scan hangs.
+        let is_calm = is_taken && self.is_watching && self.context.policy.mode == Mode::Watch;
+        self.report_due = now + if is_calm { self.heartbeat } else { self.report_delay };
     }
 
     /// Lets the commits that have begun finish. A second signal ends the wait.
     fn stop(mut self, signals: &Receiver<i32>) -> Status {
         let _ = sd_notify::notify(&[NotifyState::Stopping]);
-        self.scheduler.void_all();
+        self.scheduler.cancel_all();
         let deadline = Instant::now() + STOP_WAIT;
-        while self.scheduler.running() > 0 {
+        while !self.scheduler.is_idle() {
             select_biased! {
-                recv(self.finished) -> finished => finished.into_iter().for_each(|finished| self.finish(finished, Instant::now())),
+                recv(self.workers.finished) -> batch => batch.into_iter().flatten().for_each(|finished| self.finish(finished, Instant::now())),
                 recv(signals) -> _ => break,
                 default(deadline.saturating_duration_since(Instant::now())) => break,
             }
         }
-        let status = self.journal.status(&self.scheduler, Instant::now());
+        // Before the first scan has ended, the scheduler does not know all that lingers.
+        if self.tally.has_scanned() {
+            let (done, tidied) = bounded(0);
+            self.is_ledger_untidy = true;
+            self.tidy_ledger(Some(done));
+            let _ = tidied.recv_deadline(deadline);
+        }
+        let status = self.tally.status(&self.scheduler, &self.context.policy, Instant::now());
         info!(answered = status.answered, refused = status.refused, "stopped");
         status
     }

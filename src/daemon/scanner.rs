@@ -1,129 +1,294 @@
-//! The thread that checks the two folders, lists the inbox and prunes the archives.
+//! The thread that checks the two roots and lists the inbox.
+//!
+//! A new folder is listed at once, by itself. The whole inbox is listed at the start, after events
+//! are lost, and every `watch.rescan`. Where every folder sends events, that last kind of scan is only
+//! a safety net, and goes so slowly that a large inbox costs little.
 
+use std::fs::File;
 use std::io;
-use std::num::NonZeroU32;
-use std::sync::Arc;
+use std::path::{Path, PathBuf};
+use std::sync::{Arc, Mutex, PoisonError};
 use std::time::{Duration, Instant};
 
 use crossbeam_channel::{Receiver, Sender, bounded};
-use jiff::civil::Date;
 
+use super::context::{Context, Current};
+use super::pruner::Pruner;
+use super::threads::spawn;
 use super::watch::Watches;
-use super::{Context, spawn};
-use crate::spool::{self, Fault, Listing, Spool};
+use crate::spool::{Fault, Findings, Observer, Sighting, Walk};
 
-/// Whoever removed a folder gets this long to put another there before we make one.
+/// Whoever removed a root gets this long to put another there before we make one.
 const GRACE: Duration = Duration::from_secs(1);
-/// How soon a failed scan is tried again.
+/// How soon a missing root is looked for again.
 const RETRY: Duration = Duration::from_millis(250);
 /// After a scan, the rest lasts this many times as long, so that scans of a backlog stay linear.
 const REST_FACTOR: u32 = 10;
+const LONGEST_REST: Duration = Duration::from_secs(30);
+/// A slow scan rests this long after so many entries, which take about a 200th of that.
+const SLOW_REST: Duration = Duration::from_millis(500);
+const SLOW_ENTRIES: usize = 1000;
+/// Opening a folder costs about as much as looking at this many files.
+const FOLDER_COST: usize = 10;
+/// More new folders than this are found by a scan of everything.
+const MOST_NEW_FOLDERS: usize = 4096;
+/// A system call that takes this long is hung.
+const HUNG_AFTER: Duration = Duration::from_secs(5);
 
-pub struct Scan {
-    pub started: Instant,
-    /// The folders that are in place now, and what the inbox holds.
-    pub found: Result<(Spool, Listing), Fault>,
+/// What the scanner tells the event loop.
+pub enum Scan {
+    /// Some inputs, as they were at or after `started`.
+    Part { started: Instant, inputs: Vec<Sighting>, context: Arc<Context> },
+    /// The end of a scan of everything.
+    Whole { started: Instant, findings: Findings },
+    /// A root is missing. Or with `None`, both are in place again, and may be new ones.
+    Roots(Option<Fault>),
 }
 
-/// The event loop's end: it paces the scans, one at a time.
+/// What the two ends share.
+#[derive(Default)]
+struct Shared {
+    new_folders: Vec<PathBuf>,
+    wants_whole: bool,
+    /// The scan of everything is not to wait for its rest.
+    wants_whole_now: bool,
+    /// The path of the call that is under way, and when that began.
+    touching: Option<(Arc<Path>, Instant)>,
+}
+
+#[derive(Clone, Default)]
+struct SharedCell(Arc<Mutex<Shared>>);
+
+impl SharedCell {
+    fn with<T>(&self, change: impl FnOnce(&mut Shared) -> T) -> T {
+        change(&mut self.0.lock().unwrap_or_else(PoisonError::into_inner))
+    }
+}
+
+/// The event loop's end.
 pub struct Scanner {
-    requests: Sender<Arc<Context>>,
     pub scans: Receiver<Scan>,
-    /// `None` while a scan runs.
-    pub due: Option<Instant>,
-    rested_at: Instant,
-    is_wanted: bool,
+    shared: SharedCell,
+    bell: Sender<()>,
 }
 
 impl Scanner {
-    pub fn start(watches: Watches) -> io::Result<Self> {
-        let ((requests, inbound), (outbound, scans)) = (bounded::<Arc<Context>>(1), bounded(1));
-        let mut thread = ScanThread { watches, displaced_at: None, pruned: None };
-        spawn("scanner", move || {
-            for context in inbound {
-                let _ = outbound.send(thread.scan(&context));
+    pub fn start(current: Current, watches: Watches) -> io::Result<Self> {
+        let ((bell, rung), (sender, scans)) = (bounded(1), bounded(16));
+        let (shared, now) = (SharedCell::default(), Instant::now());
+        shared.with(|shared| shared.wants_whole = true);
+        let thread = ScanThread {
+            current,
+            scans: sender,
+            follower: Follower { watches, shared: shared.clone(), all_send_events: true },
+            pruner: Pruner::default(),
+            whole: None,
+            rested_at: now,
+            next_whole: now,
+            displaced_at: None,
+        };
+        spawn("scanner", move || thread.run(&rung))?;
+        Ok(Self { scans, shared, bell })
+    }
+
+    pub fn scan_folder(&self, folder: PathBuf) {
+        self.ask(|shared| {
+            if shared.new_folders.len() < MOST_NEW_FOLDERS {
+                shared.new_folders.push(folder);
+            } else {
+                shared.wants_whole = true;
             }
-        })?;
-        let now = Instant::now();
-        Ok(Self { requests, scans, due: Some(now), rested_at: now, is_wanted: false })
+        });
     }
 
-    /// Asks for a scan that begins after this moment, without waiting for `watch.rescan`.
-    pub fn hurry(&mut self) {
-        self.is_wanted = true;
-        self.due = self.due.map(|due| due.min(self.rested_at));
+    /// Asks for a scan of everything that begins after this moment, without waiting for `watch.rescan`.
+    pub fn scan_soon(&self) {
+        self.ask(|shared| shared.wants_whole = true);
     }
 
-    /// Asks for a scan now, with no rest: nothing else has work to do.
-    pub fn skip_rest(&mut self, now: Instant) {
-        self.due = self.due.map(|_| now);
+    /// The same with no rest before it: nothing else has work to do.
+    pub fn scan_now(&self) {
+        self.ask(|shared| (shared.wants_whole, shared.wants_whole_now) = (true, true));
     }
 
-    /// Starts a scan if one is due, and says whether it did.
-    pub fn poll(&mut self, context: &Arc<Context>, now: Instant) -> bool {
-        let is_due = self.due.is_some_and(|due| due <= now)
-            && self.requests.try_send(context.clone()).is_ok();
-        if is_due {
-            (self.due, self.is_wanted) = (None, false);
-        }
-        is_due
+    pub fn check_roots(&self) {
+        self.ask(|_| ());
     }
 
-    pub fn finished(&mut self, scan: &Scan, rescan: Duration, now: Instant) {
-        let rest = ((now - scan.started) * REST_FACTOR).min(GRACE * 30);
-        self.rested_at = now + if scan.found.is_ok() { rest } else { RETRY };
-        let is_urgent = self.is_wanted || scan.found.is_err();
-        self.due = Some(if is_urgent { self.rested_at } else { self.rested_at.max(now + rescan) });
+    /// The path that a scan hangs on, if it does.
+    pub fn hung_on(&self) -> Option<Arc<Path>> {
+        let touching = self.shared.with(|shared| shared.touching.clone());
+        touching.filter(|(_, since)| since.elapsed() >= HUNG_AFTER).map(|(path, _)| path)
+    }
+
+    fn ask(&self, request: impl FnOnce(&mut Shared)) {
+        self.shared.with(request);
+        let _ = self.bell.try_send(());
     }
 }
 
 struct ScanThread {
-    watches: Watches,
+    current: Current,
+    scans: Sender<Scan>,
+    follower: Follower,
+    pruner: Pruner,
+    /// The scan of everything that is under way.
+    whole: Option<WholeScan>,
+    /// The earliest time for a scan of everything that is asked for, and the time for the next one that is not.
+    rested_at: Instant,
+    next_whole: Instant,
     /// When a root was first found not to be in place.
     displaced_at: Option<Instant>,
-    pruned: Option<(Date, NonZeroU32)>,
+}
+
+struct WholeScan {
+    walk: Walk,
+    started: Instant,
+    /// When a slow scan goes on.
+    resumes_at: Option<Instant>,
 }
 
 impl ScanThread {
-    fn scan(&mut self, context: &Context) -> Scan {
-        let started = Instant::now();
-        let found = self.spool_in_place(context, started).map(|spool| {
-            self.watches.begin_scan();
-            let listing = spool::scan(&spool.inbox, &context.config, |folder, inode| {
-                self.watches.visit(folder, inode)
-            });
-            self.watches.end_scan();
-            self.prune_daily(context, &spool);
-            (spool, listing)
-        });
-        Scan { started, found }
+    fn run(mut self, bell: &Receiver<()>) {
+        loop {
+            let wake_at = match self.context_in_place() {
+                Some(context) => self.scan_some(&context),
+                None => Instant::now() + RETRY,
+            };
+            self.follower.shared.with(|shared| shared.touching = None);
+            if bell.recv_deadline(wake_at).is_err_and(|error| error.is_disconnected()) {
+                return;
+            }
+        }
     }
 
-    fn spool_in_place(&mut self, context: &Context, now: Instant) -> Result<Spool, Fault> {
-        let Context { spool, config, .. } = context;
-        let found = spool.ensure_in_place().map(|()| spool.clone()).or_else(|fault| {
+    /// The context, once any root that has been replaced is open anew.
+    fn context_in_place(&mut self) -> Option<Arc<Context>> {
+        self.follower.touching(&Path::new("").into());
+        let (context, now) = (self.current.get(), Instant::now());
+        let found = context.spool.ensure_in_place().or_else(|fault| {
             let has_waited = now >= *self.displaced_at.get_or_insert(now) + GRACE;
-            let are_there = config.inbox.exists() && config.outbox.exists();
-            if has_waited || are_there { spool.reopened(config) } else { Err(fault) }
-        })?;
+            if !(has_waited || context.config.inbox.exists() && context.config.outbox.exists()) {
+                return Err(fault);
+            }
+            context.spool.reopened().map(|spool| self.current.set_spool(spool))
+        });
+        if self.displaced_at.is_some() {
+            let _ = self.scans.send(Scan::Roots(found.clone().err()));
+            self.whole = None;
+            self.follower
+                .shared
+                .with(|shared| (shared.wants_whole, shared.wants_whole_now) = (true, true));
+        }
+        found.ok()?;
         self.displaced_at = None;
-        Ok(found)
+        Some(self.current.get())
     }
 
-    /// A day's archive may hold a million files, so it is deleted on a thread of its own.
-    fn prune_daily(&mut self, context: &Context, spool: &Spool) {
-        let Some(keep_days) = context.config.inputs.keep_days else { return };
-        if self.pruned.replace((spool::today(), keep_days)) == self.pruned {
-            return;
-        }
-        let spool = spool.clone();
-        let prune = move || match spool::prune_archives(&spool, keep_days) {
-            Ok(0) => {}
-            Ok(folders) => tracing::info!(folders, "pruned the archives"),
-            Err(error) => tracing::warn!("cannot prune the archives: {error}"),
+    /// Does what is due, and says when more is.
+    fn scan_some(&mut self, context: &Arc<Context>) -> Instant {
+        self.scan_new_folders(context);
+        self.begin_whole_if_due();
+        let rescan = context.config.watch.rescan;
+        let Some(mut whole) = self.whole.take() else {
+            return self.next_wake().min(Instant::now() + rescan);
         };
-        if spawn("pruner", prune).is_err() {
-            self.pruned = None;
+        if whole.resumes_at.is_none_or(|time| time <= Instant::now()) {
+            let mut allowance = if whole.resumes_at.is_some() { SLOW_ENTRIES } else { usize::MAX };
+            while allowance > 0 && !whole.walk.is_done() {
+                allowance = allowance
+                    .saturating_sub(self.step(&mut whole.walk, allowance, context) + FOLDER_COST);
+                self.scan_new_folders(context);
+            }
+            whole.resumes_at =
+                Some(Instant::now() + SLOW_REST).filter(|_| whole.resumes_at.is_some());
         }
+        if !whole.walk.is_done() {
+            let resumes_at = self.whole.insert(whole).resumes_at;
+            return resumes_at.map_or(self.next_wake(), |time| time.min(Instant::now() + rescan));
+        }
+        self.follower.watches.end_scan();
+        let now = Instant::now();
+        let busy = if whole.resumes_at.is_some() { Duration::ZERO } else { now - whole.started };
+        self.rested_at = now + (busy * REST_FACTOR).min(LONGEST_REST);
+        self.next_whole = self.rested_at.max(now + rescan);
+        let _ =
+            self.scans.send(Scan::Whole { started: whole.started, findings: whole.walk.findings });
+        self.pruner.prune_daily(context);
+        self.next_wake().min(now + rescan)
+    }
+
+    fn begin_whole_if_due(&mut self) {
+        let now = Instant::now();
+        let is_wanted = self.follower.shared.with(|shared| {
+            let is_wanted = shared.wants_whole && (shared.wants_whole_now || now >= self.rested_at);
+            if is_wanted {
+                (shared.wants_whole, shared.wants_whole_now) = (false, false);
+            }
+            is_wanted
+        });
+        if is_wanted || self.whole.is_none() && now >= self.next_whole {
+            let is_slow = std::mem::replace(&mut self.follower.all_send_events, true) && !is_wanted;
+            self.follower.watches.begin_scan();
+            self.whole = Some(WholeScan {
+                walk: Walk::new(Path::new("")),
+                started: now,
+                resumes_at: is_slow.then_some(now),
+            });
+        }
+    }
+
+    fn next_wake(&self) -> Instant {
+        if self.follower.shared.with(|shared| shared.wants_whole) {
+            self.rested_at
+        } else {
+            self.next_whole
+        }
+    }
+
+    fn scan_new_folders(&mut self, context: &Arc<Context>) {
+        while let Some(folder) = self.follower.shared.with(|shared| shared.new_folders.pop()) {
+            let mut walk = Walk::new(&folder);
+            self.follower.watches.renew(true);
+            while !walk.is_done() {
+                self.step(&mut walk, usize::MAX, context);
+            }
+            self.follower.watches.renew(false);
+            // Only a scan of everything reports these.
+            if !walk.findings.faults.is_empty() || !walk.findings.special.is_empty() {
+                self.follower.shared.with(|shared| shared.wants_whole = true);
+            }
+        }
+    }
+
+    /// Takes one step of a walk, and says how many entries that had.
+    fn step(&mut self, walk: &mut Walk, most: usize, context: &Arc<Context>) -> usize {
+        let started = Instant::now();
+        let (taken, inputs) =
+            walk.step(&context.spool.inbox, &context.config, most, &mut self.follower);
+        if !inputs.is_empty() {
+            self.follower.shared.with(|shared| shared.touching = None);
+            let _ = self.scans.send(Scan::Part { started, inputs, context: context.clone() });
+        }
+        taken
+    }
+}
+
+/// Watches each folder that a walk enters, and notes where the walk is.
+struct Follower {
+    watches: Watches,
+    shared: SharedCell,
+    /// Every folder since the last scan of everything began sends all its events.
+    all_send_events: bool,
+}
+
+impl Observer for Follower {
+    fn entering(&mut self, path: &Path, folder: &File) {
+        self.all_send_events &=
+            self.watches.visit(path, folder) & crate::os::is_on_local_disk(folder);
+    }
+
+    fn touching(&mut self, path: &Arc<Path>) {
+        self.shared.with(|shared| shared.touching = Some((path.clone(), Instant::now())));
     }
 }

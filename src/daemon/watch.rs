@@ -1,7 +1,9 @@
 //! Turns file system events into hints. This is the only user of notify.
 
 use std::collections::{HashMap, HashSet};
+use std::fs::File;
 use std::os::unix::ffi::OsStrExt;
+use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
@@ -13,14 +15,15 @@ use notify::{Event, EventKind, EventKindMask, RecommendedWatcher, RecursiveMode,
 use super::scheduler::Hint;
 use crate::text::shown;
 
-const CAPACITY: usize = 8192;
+/// As many as the kernel queues by default.
+const CAPACITY: usize = 16_384;
 
-/// An event in the inbox.
+/// An event in the inbox, with a path inside it.
 pub enum Notice {
-    /// Something happened at this path inside it.
-    File(PathBuf, Hint),
-    /// There is a new folder, or events were lost.
-    ScanNeeded,
+    File(Arc<Path>, Hint),
+    NewFolder(PathBuf),
+    /// It only wakes the loop; see [`Notices::precedes_loss`].
+    Loss,
 }
 
 /// The event loop's end.
@@ -49,6 +52,7 @@ pub struct Watches {
     /// The inode of each watched folder.
     folders: HashMap<PathBuf, u64>,
     unvisited: HashSet<PathBuf>,
+    renews: bool,
     has_warned: bool,
 }
 
@@ -59,12 +63,15 @@ pub fn start(root: &Path) -> (Watches, Notices) {
     let (were_lost, inbox) = (notices.were_lost.clone(), root.to_owned());
     // Blocking here would overflow the kernel's queue, and could hang `watch`.
     let forward = move |event: notify::Result<Event>| {
-        let event = event.ok().filter(|event| !event.need_rescan());
-        let notice = event.as_ref().map(|event| notice(event, &inbox));
-        if notice.is_none_or(|notice| notice.is_some_and(|notice| sender.try_send(notice).is_err()))
-        {
+        let is_lost = match event {
+            Ok(event) if !event.need_rescan() => {
+                notice(&event, &inbox).is_some_and(|notice| sender.try_send(notice).is_err())
+            }
+            _ => true,
+        };
+        if is_lost {
             were_lost.store(true, Ordering::Relaxed);
-            let _ = sender.try_send(Notice::ScanNeeded);
+            let _ = sender.try_send(Notice::Loss);
         }
     };
     let kinds = EventKindMask::CREATE
@@ -78,7 +85,17 @@ pub fn start(root: &Path) -> (Watches, Notices) {
         })
         .ok();
     let (folders, unvisited) = Default::default();
-    (Watches { root: root.to_owned(), watcher, folders, unvisited, has_warned: false }, notices)
+    (
+        Watches {
+            root: root.to_owned(),
+            watcher,
+            folders,
+            unvisited,
+            renews: false,
+            has_warned: false,
+        },
+        notices,
+    )
 }
 
 fn notice(event: &Event, inbox: &Path) -> Option<Notice> {
@@ -92,8 +109,8 @@ fn notice(event: &Event, inbox: &Path) -> Option<Notice> {
     let path = event.paths.first()?.strip_prefix(inbox).ok()?;
     match event.kind {
         _ if path.file_name()?.as_bytes().starts_with(b".") => None,
-        EventKind::Create(CreateKind::Folder) => Some(Notice::ScanNeeded),
-        _ => Some(Notice::File(path.to_owned(), hint)),
+        EventKind::Create(CreateKind::Folder) => Some(Notice::NewFolder(path.to_owned())),
+        _ => Some(Notice::File(path.into(), hint)),
     }
 }
 
@@ -105,34 +122,54 @@ impl Watches {
         self.folders.retain(|path, _| self.unvisited.contains(path));
     }
 
-    /// Watches a folder of the inbox, unless it is watched already.
-    pub fn visit(&mut self, folder: &Path, inode: u64) {
-        let path: PathBuf = self.root.components().chain(folder.components()).collect();
-        let Some(watcher) = &mut self.watcher else { return };
-        let was_watched = self.unvisited.remove(&path);
-        if self.folders.insert(path.clone(), inode) == Some(inode) {
-            return;
+    /// While this is on, every folder gets a new watch. A new folder may have an old one's name and inode.
+    pub fn renew(&mut self, renews: bool) {
+        self.renews = renews;
+    }
+
+    /// Watches the folder at `inner` in the inbox, unless it is watched already. False if it cannot be.
+    pub fn visit(&mut self, inner: &Path, folder: &File) -> bool {
+        let path: PathBuf = self.root.components().chain(inner.components()).collect();
+        let (Some(watcher), Ok(folder)) = (&mut self.watcher, folder.metadata()) else {
+            return false;
+        };
+        self.unvisited.remove(&path);
+        if !self.renews && self.folders.get(&path) == Some(&folder.ino()) {
+            return true;
         }
-        if was_watched {
+        if self.folders.remove(&path).is_some() {
             let _ = watcher.unwatch(&path);
         }
-        if let Err(error) = watcher.watch(&path, RecursiveMode::NonRecursive)
-            && !matches!(error.kind, notify::ErrorKind::PathNotFound)
-            && !std::mem::replace(&mut self.has_warned, true)
-        {
-            let error = error.set_paths(Vec::new());
-            tracing::warn!(
-                path = shown(folder),
-                "cannot watch a folder, so only scans find its files: {error}"
-            );
+        if let Err(error) = watcher.watch(&path, RecursiveMode::NonRecursive) {
+            if !matches!(error.kind, notify::ErrorKind::PathNotFound) && !self.has_warned {
+                self.has_warned = true;
+                let error = error.set_paths(Vec::new());
+                tracing::warn!(
+                    path = shown(inner),
+                    "cannot watch a folder, so only scans find its files: {error}"
+                );
+            }
+            return false;
         }
+        // A watch goes by path, and a link may have been put in the way since the folder was opened.
+        if !path
+            .metadata()
+            .is_ok_and(|watched| (watched.dev(), watched.ino()) == (folder.dev(), folder.ino()))
+        {
+            let _ = watcher.unwatch(&path);
+            return false;
+        }
+        self.folders.insert(path, folder.ino());
+        true
     }
 
     /// Drops the watches of the folders that the scan did not come to.
     pub fn end_scan(&mut self) {
-        for path in self.unvisited.drain() {
+        for path in std::mem::take(&mut self.unvisited) {
             self.folders.remove(&path);
-            let _ = self.watcher.as_mut().map(|watcher| watcher.unwatch(&path));
+            if let Some(watcher) = &mut self.watcher {
+                let _ = watcher.unwatch(&path);
+            }
         }
     }
 }

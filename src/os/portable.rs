@@ -5,12 +5,15 @@ use std::fs::File;
 use std::io;
 use std::time::Duration;
 
+use rustix::fs::OFlags;
 use rustix::process::{Pid, Signal, kill_process, test_kill_process};
 
-use super::{Abilities, Writers, rename_by_link};
+use super::facts::{Grant, Powers, Writers};
 
-pub fn abilities(_folder: &File) -> Abilities {
-    Abilities::default()
+pub const PASS_THROUGH: OFlags = OFlags::RDONLY;
+
+pub fn is_on_local_disk(_file: &File) -> bool {
+    false
 }
 
 pub fn writers(_file: &File) -> Writers {
@@ -21,8 +24,32 @@ pub fn sync_all(_folder: &File) -> io::Result<()> {
     Err(io::ErrorKind::Unsupported.into())
 }
 
-pub fn rename_new(from: &File, old: &OsStr, to: &File, new: &OsStr) -> io::Result<()> {
-    rename_by_link(from, old, to, new)
+pub fn rename_new(_from: &File, _old: &OsStr, _to: &File, _new: &OsStr) -> io::Result<()> {
+    Err(io::ErrorKind::Unsupported.into())
+}
+
+/// Only root has powers here, and it cannot put them down.
+pub fn with_powers<T>(powers: Powers, work: impl FnOnce() -> io::Result<T>) -> io::Result<T> {
+    if powers != Powers::Full && rustix::process::geteuid().is_root() {
+        return Err(io::ErrorKind::PermissionDenied.into());
+    }
+    work()
+}
+
+pub fn access_list(_file: &File) -> Option<Vec<u8>> {
+    None
+}
+
+pub fn set_access_list(_file: &File, _list: &[u8]) -> io::Result<()> {
+    Err(io::ErrorKind::Unsupported.into())
+}
+
+pub fn access_list_of(_grant: Grant) -> Vec<u8> {
+    Vec::new()
+}
+
+pub fn memory_limit() -> u64 {
+    u64::MAX
 }
 
 /// A process by its pid, which the caller has just seen to hold the daemon's lock.

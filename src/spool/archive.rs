@@ -3,30 +3,40 @@
 //! Any clash starts the next `n`. That takes constant time, lengthens no name, and dates every
 //! file by the day of its archiving.
 
+use std::collections::HashMap;
 use std::ffi::OsStr;
 use std::io;
-use std::num::NonZeroU32;
 use std::path::{Path, PathBuf};
+use std::sync::{Mutex, PoisonError};
 
 use jiff::civil::Date;
-use rustix::fs::{Gid, Mode, fchmod, fchown, fstat};
+use rustix::fs::{Mode, fstat};
+use serde::{Deserialize, Serialize};
 
-use super::dir::{Dir, OPEN_MODE, PRIVATE_MODE, is_no_folder};
-use super::{Spool, is_expired, split, today};
+use super::calendar::today;
+use super::dir::{Dir, OPEN_FOLDER, PRIVATE_FOLDER, is_no_folder, split};
+use super::own::{ensure_own, open_own};
+use super::readers::Readers;
+use super::root::Root;
+use super::trust::{Trust, own_user};
 
 pub const DONE: &str = ".done";
 pub const FAILED: &str = ".failed";
 pub const REPLACED: &str = ".replaced";
+/// Only the daemon adds a generation.
+const TOP_FOLDER: Mode = Mode::from_raw_mode(0o755);
+/// In a sticky folder a sender can take back their own file, and no other.
+const SHARED_FOLDER: Mode = OPEN_FOLDER.union(Mode::SVTX);
 
 /// One folder of an archive.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 pub struct Generation {
-    day: Date,
-    number: u64,
+    pub day: Date,
+    number: u32,
 }
 
 impl Generation {
-    fn parse(name: &OsStr) -> Option<Self> {
+    pub fn parse(name: &OsStr) -> Option<Self> {
         let name = name.to_str()?;
         let (day, number) = name.split_once('.').unwrap_or((name, "0"));
         let generation = Self { day: day.parse().ok()?, number: number.parse().ok()? };
@@ -46,21 +56,25 @@ impl Generation {
     }
 }
 
-pub struct Archive {
+/// The generation that each archive was last filled in, so that it is listed once a day.
+pub type NewestGenerations = Mutex<HashMap<&'static str, Generation>>;
+
+/// One archive, for the time of one batch: someone may tidy its folders away before the next.
+pub struct Archive<'a> {
+    root: &'a Root,
     name: &'static str,
-    newest: Option<Generation>,
+    newest: &'a NewestGenerations,
     /// The folder last used, which the next file most likely goes to as well.
     open: Option<(Generation, PathBuf, Dir)>,
 }
 
-impl Archive {
-    pub fn new(name: &'static str) -> Self {
-        Self { name, newest: None, open: None }
+impl<'a> Archive<'a> {
+    pub(super) fn new(root: &'a Root, name: &'static str, newest: &'a NewestGenerations) -> Self {
+        Self { root, name, newest, open: None }
     }
 
-    /// Lets go of its folder, which someone may tidy away before the next batch.
-    pub fn close(&mut self) {
-        self.open = None;
+    pub fn name(&self) -> &'static str {
+        self.name
     }
 
     /// Where `path` is kept in a generation, from the root.
@@ -68,64 +82,106 @@ impl Archive {
         Path::new(self.name).join(generation.name()).join(path)
     }
 
-    /// The generation that has room for `path`. Nothing is made.
-    pub fn find_room(&mut self, root: &Dir, path: &Path) -> io::Result<Generation> {
-        let (mut generation, (folder, name)) = (self.newest(root), split(path));
-        loop {
-            let found = root.child(self.name).and_then(|archive| {
-                match archive.child(generation.name()).and_then(|dir| dir.descend(folder)) {
-                    Err(error) if is_clash(&error) => Ok(true),
-                    dir => Ok(dir?.stat(name)?.is_some()),
-                }
-            });
-            match found {
-                Ok(true) => generation = generation.next(),
-                Err(error) if !is_no_folder(&error) => return Err(error),
-                _ => return Ok(*self.newest.insert(generation)),
-            }
-        }
-    }
-
-    /// Moves the file that `from` holds for `path` into the archive, into `wanted` if it can.
-    pub fn place(
-        &mut self,
-        root: &Dir,
-        from: &Dir,
-        path: &Path,
-        wanted: Option<Generation>,
-    ) -> io::Result<Generation> {
+    /// The generation that has room for `path`.
+    pub fn find_room(&mut self, path: &Path) -> io::Result<Generation> {
         let (folder, name) = split(path);
-        let mut generation = wanted.unwrap_or_else(|| self.newest(root));
+        self.place(folder, None, |dir| match dir.stat(name)? {
+            Some(_) => Err(io::ErrorKind::AlreadyExists.into()),
+            None => Ok(()),
+        })
+    }
+
+    /// The folder in which a generation holds `path`, with this many bytes.
+    pub fn holder(&self, generation: Generation, path: &Path, size: u64) -> Option<Dir> {
+        let (folder, name) = split(path);
+        let mut dir = self.top().ok()?;
+        for level in Path::new(&generation.name()).join(folder).iter() {
+            dir = open_own(&dir, level).ok()?;
+        }
+        (dir.stamp(name).ok()??.size == size).then_some(dir)
+    }
+
+    /// Runs `put` on the twin of `folder` in one generation after another, from `wanted` on, until
+    /// it meets no clash.
+    pub(super) fn place(
+        &mut self,
+        folder: &Path,
+        wanted: Option<Generation>,
+        mut put: impl FnMut(&Dir) -> io::Result<()>,
+    ) -> io::Result<Generation> {
+        let mut generation = wanted.unwrap_or_else(|| self.newest());
         loop {
-            let is_open =
-                |(open, path, _): &&(_, PathBuf, _)| *open == generation && path == folder;
-            let dir = match self.open.as_ref().filter(is_open) {
-                Some((.., dir)) => Ok(dir.clone()),
-                None => mirror(root, &root.ensure_child(self.name, OPEN_MODE)?, generation, folder)
-                    .inspect(|dir| self.open = Some((generation, folder.to_owned(), dir.clone()))),
-            };
-            match dir.and_then(|dir| from.rename(name, &dir, name)) {
-                Err(error) if is_clash(&error) => generation = generation.next(),
-                placed => {
-                    self.newest = self.newest.max(Some(generation));
-                    return placed.map(|()| generation);
+            let dir = match &self.open {
+                Some((open, path, dir))
+                    if *open == generation && path.as_os_str() == folder.as_os_str() =>
+                {
+                    Ok(dir.clone())
                 }
+                _ => self.mirror(&self.top()?, generation, folder).inspect(|dir| {
+                    self.open = Some((generation, folder.to_owned(), dir.clone()));
+                    self.note_newest(generation);
+                }),
+            };
+            match dir.and_then(|dir| put(&dir)) {
+                Err(error) if is_clash(&error) => generation = generation.next(),
+                Err(error) => {
+                    self.open = None;
+                    return Err(error);
+                }
+                Ok(()) => return Ok(generation),
             }
         }
     }
 
-    fn newest(&mut self, root: &Dir) -> Generation {
+    /// The archive's folder. Root may have made it too, for instance as a mount.
+    pub(super) fn top(&self) -> io::Result<Dir> {
+        match self.root.dir.child(self.name) {
+            Ok(dir) if dir.trust == Trust::Operator => Ok(dir),
+            _ => self.root.own_folder(self.name, TOP_FOLDER),
+        }
+    }
+
+    /// Makes `folder` in a generation. No level is open to more people than the one that it mirrors.
+    fn mirror(&self, top: &Dir, generation: Generation, folder: &Path) -> io::Result<Dir> {
+        let (mut twin, _) = ensure_own(top, generation.name().as_ref(), SHARED_FOLDER)?;
+        let mut original = Some(self.root.dir.clone());
+        for name in folder {
+            original = original.and_then(|dir| dir.child(name).ok());
+            let readers = match &original {
+                Some(dir) => Readers::of(dir.handle(), &fstat(dir.handle())?),
+                None => Readers::Only { user: own_user(), group: None },
+            };
+            let mode = if readers == Readers::Everyone { SHARED_FOLDER } else { PRIVATE_FOLDER };
+            let (inner, is_new) = ensure_own(&twin, name, mode)?;
+            if is_new {
+                // Where this fails, the folder is the daemon's alone.
+                let _ = readers.admit(inner.handle());
+            } else if !readers.are_alone_in(inner.handle())? {
+                return Err(io::ErrorKind::AlreadyExists.into());
+            }
+            twin = inner;
+        }
+        Ok(twin)
+    }
+
+    fn newest(&self) -> Generation {
         let day = today();
-        let newest = self.newest.filter(|newest| newest.day == day).unwrap_or_else(|| {
-            let names =
-                root.child(self.name).and_then(|archive| archive.names()).unwrap_or_default();
+        let known =
+            self.newest.lock().unwrap_or_else(PoisonError::into_inner).get(self.name).copied();
+        known.filter(|known| known.day == day).unwrap_or_else(|| {
+            let names = self.top().and_then(|top| top.names()).unwrap_or_default();
             let generations = names.iter().filter_map(|name| Generation::parse(name));
             generations
                 .filter(|found| found.day == day)
                 .max()
                 .unwrap_or(Generation { day, number: 0 })
-        });
-        *self.newest.insert(newest)
+        })
+    }
+
+    fn note_newest(&self, generation: Generation) {
+        let mut newest = self.newest.lock().unwrap_or_else(PoisonError::into_inner);
+        let known = newest.entry(self.name).or_insert(generation);
+        *known = generation.max(*known);
     }
 }
 
@@ -133,45 +189,4 @@ impl Archive {
 fn is_clash(error: &io::Error) -> bool {
     error.kind() == io::ErrorKind::AlreadyExists
         || is_no_folder(error) && error.kind() != io::ErrorKind::NotFound
-}
-
-/// Makes `folder` in a generation. No level is open to more people than the one that it mirrors.
-fn mirror(root: &Dir, archive: &Dir, generation: Generation, folder: &Path) -> io::Result<Dir> {
-    let mut copy = archive.ensure_child(generation.name(), OPEN_MODE)?;
-    let mut original = Some(root.clone());
-    for name in folder {
-        original = original.and_then(|dir| dir.child(name).ok());
-        let stat = original.as_ref().and_then(|dir| fstat(dir.handle()).ok());
-        let mode = stat.map_or(Mode::empty(), |stat| Mode::from_raw_mode(stat.st_mode));
-        let is_public = mode.contains(Mode::ROTH | Mode::XOTH);
-        copy = copy.ensure_child(name, if is_public { OPEN_MODE } else { PRIVATE_MODE })?;
-        if let Some(stat) = stat.filter(|_| !is_public) {
-            let has_group = fchown(copy.handle(), None, Some(Gid::from_raw(stat.st_gid))).is_ok();
-            let shared = if has_group { mode & (Mode::RGRP | Mode::XGRP) } else { Mode::empty() };
-            // A file system without modes has nothing to hide behind in the first place.
-            let _ = fchmod(copy.handle(), PRIVATE_MODE | shared);
-        }
-    }
-    Ok(copy)
-}
-
-/// Deletes the generations that are more than `keep_days` old, and says how many there were.
-pub fn prune_archives(spool: &Spool, keep_days: NonZeroU32) -> io::Result<usize> {
-    let mut pruned = 0;
-    for (root, name) in [(&spool.inbox, DONE), (&spool.inbox, FAILED), (&spool.outbox, REPLACED)] {
-        let archive = match root.dir.child(name) {
-            Err(error) if is_no_folder(&error) => continue,
-            archive => archive?,
-        };
-        for name in archive.names()? {
-            if Generation::parse(&name)
-                .is_some_and(|generation| is_expired(generation.day, keep_days))
-            {
-                archive.child(&name)?.clear()?;
-                archive.remove_folder(Path::new(&name))?;
-                pruned += 1;
-            }
-        }
-    }
-    Ok(pruned)
 }

@@ -1,116 +1,124 @@
-//! An open folder. Every operation takes one name in it, and none follows a link.
+//! An open folder. Every operation takes one name in it, follows no link, and uses only the powers
+//! that [`Trust`] allows there.
 
 use std::ffi::{OsStr, OsString};
 use std::fs::File;
 use std::io;
 use std::os::unix::ffi::OsStrExt;
-use std::path::{Path, PathBuf};
+use std::path::Path;
 use std::sync::Arc;
 
-use rustix::fs::{self, AtFlags, FileType, Mode, OFlags, Stat};
+use rustix::fs::{self, AtFlags, FileType, Mode, OFlags, Stat, fstat};
 use rustix::io::Errno;
 
-use crate::os;
+use super::readers::Readers;
+use super::side::Side;
+use super::stamp::Stamp;
+use super::trust::Trust;
+use crate::os::{self, Powers};
 
-/// Anyone may enter, as far as the umask allows.
-pub const OPEN_MODE: Mode = Mode::from_raw_mode(0o777);
-/// For the daemon's own working folders, whose contents are on their way to somewhere else.
-pub const PRIVATE_MODE: Mode = Mode::RWXU;
-
-/// Tells one state of a file from another.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub struct Stamp {
-    pub inode: u64,
-    pub size: u64,
-    /// Nanoseconds, for comparing only. Waiting is never timed by them.
-    pub modified: i64,
-    pub changed: i64,
-}
-
-impl Stamp {
-    /// The same, but for what a rename alters.
-    pub fn has_same_content(self, other: Self) -> bool {
-        Self { changed: other.changed, ..self } == other
-    }
-}
-
-impl From<&Stat> for Stamp {
-    #[allow(clippy::unnecessary_cast, reason = "the fields' types differ between systems")]
-    fn from(stat: &Stat) -> Self {
-        let time =
-            |seconds: i64, nanos: i64| seconds.wrapping_mul(1_000_000_000).wrapping_add(nanos);
-        let modified = time(stat.st_mtime as i64, stat.st_mtime_nsec as i64);
-        Self {
-            inode: stat.st_ino as u64,
-            size: stat.st_size as u64,
-            modified,
-            // Moving one hard link alters this time for all of them, and changes none.
-            changed: if stat.st_nlink > 1 {
-                modified
-            } else {
-                time(stat.st_ctime as i64, stat.st_ctime_nsec as i64)
-            },
-        }
-    }
-}
-
-pub fn file_type(stat: &Stat) -> FileType {
-    FileType::from_raw_mode(stat.st_mode)
-}
+/// A folder that anyone may use, as far as the umask allows.
+pub const OPEN_FOLDER: Mode = Mode::from_raw_mode(0o777);
+pub const PRIVATE_FOLDER: Mode = Mode::RWXU;
+pub const OPEN_FILE: Mode = Mode::from_raw_mode(0o666);
+pub const PRIVATE_FILE: Mode = Mode::from_raw_mode(0o600);
+/// A collector that removes empty folders can take one just after it is made, but not every time.
+pub const TRIES_AGAINST_COLLECTOR: usize = 100;
 
 /// A handle that is cheap to clone.
 #[derive(Clone)]
-pub struct Dir(Arc<File>);
+pub struct Dir {
+    file: Arc<File>,
+    side: Side,
+    pub trust: Trust,
+    /// Who can get this far from the root.
+    pub readers: Readers,
+}
 
 impl Dir {
-    /// Opens a root. Its path is the operator's, so it may lead through links.
-    pub fn open(path: &Path) -> io::Result<Self> {
-        let flags = OFlags::RDONLY | OFlags::DIRECTORY | OFlags::CLOEXEC;
-        Ok(Self(Arc::new(fs::open(path, flags, Mode::empty())?.into())))
+    /// A root.
+    pub fn new(file: File, trust: Trust, side: Side) -> Self {
+        Self { file: Arc::new(file), side, trust, readers: Readers::Everyone }
+    }
+
+    /// A folder that lies in this one, with a trust that the caller vouches for.
+    pub fn adopt(&self, folder: File, trust: Trust) -> Self {
+        Self::new(folder, trust, self.side)
     }
 
     pub fn handle(&self) -> &File {
-        &self.0
+        &self.file
     }
 
     pub fn child(&self, name: impl AsRef<OsStr>) -> io::Result<Self> {
-        self.open_file(name.as_ref(), OFlags::RDONLY | OFlags::DIRECTORY).map(Arc::new).map(Self)
+        self.enter(self.open_folder(name.as_ref())?)
     }
 
     pub fn descend(&self, path: &Path) -> io::Result<Self> {
         path.iter().try_fold(self.clone(), |dir, name| dir.child(name))
     }
 
-    /// Opens a folder, and first makes it if it is missing.
-    pub fn ensure_child(&self, name: impl AsRef<OsStr>, mode: Mode) -> io::Result<Self> {
-        let name = name.as_ref();
-        match self.child(name) {
-            Err(error) if error.kind() == io::ErrorKind::NotFound => {}
-            opened => return opened,
+    /// Opens a folder, and first makes it if it is missing. True if it was made.
+    pub fn ensure_child(&self, name: impl AsRef<OsStr>, mode: Mode) -> io::Result<(Self, bool)> {
+        let (folder, is_new) = self.ensure_folder(name.as_ref(), mode)?;
+        Ok((self.enter(folder)?, is_new))
+    }
+
+    /// The same, but only as far as it takes to see whose the folder is.
+    pub fn ensure_folder(&self, name: &OsStr, mode: Mode) -> io::Result<(File, bool)> {
+        let mut is_new = false;
+        for _ in 0..TRIES_AGAINST_COLLECTOR {
+            match self.open_folder(name) {
+                Err(error) if error.kind() == io::ErrorKind::NotFound => {}
+                opened => return Ok((opened?, is_new)),
+            }
+            match self.with_powers(|| fs::mkdirat(&self.file, name, mode)) {
+                Err(error) if error.kind() != io::ErrorKind::AlreadyExists => return Err(error),
+                made => is_new = made.is_ok(),
+            }
         }
-        match fs::mkdirat(&self.0, name, mode) {
-            Ok(()) | Err(Errno::EXIST) => self.child(name),
-            Err(error) => Err(error.into()),
-        }
+        Err(Errno::NOENT.into())
     }
 
     pub fn ensure_path(&self, path: &Path, mode: Mode) -> io::Result<Self> {
-        path.iter().try_fold(self.clone(), |dir, name| dir.ensure_child(name, mode))
+        path.iter().try_fold(self.clone(), |dir, name| Ok(dir.ensure_child(name, mode)?.0))
     }
 
-    /// Opens a file without waiting for a pipe's other end. A new file is 0666 less the umask.
-    pub fn open_file(&self, name: &OsStr, flags: OFlags) -> io::Result<File> {
-        let flags = flags | OFlags::NOFOLLOW | OFlags::NONBLOCK | OFlags::NOCTTY | OFlags::CLOEXEC;
-        Ok(fs::openat(&self.0, name, flags, Mode::from_raw_mode(0o666))?.into())
+    /// Opens a file that may be anyone's, to read it.
+    pub fn read_file(&self, name: &OsStr) -> io::Result<(File, Stat)> {
+        let file = self.open_with_powers(name, OFlags::RDONLY)?;
+        let stat = fstat(&file)?;
+        if self.trust.lends_to(&stat) {
+            return Ok((file, stat));
+        }
+        let file = os::with_powers(Powers::None, || {
+            Ok(self.open(name, OFlags::RDONLY, Mode::empty())?)
+        })?;
+        fstat(&file).map(|stat| (file, stat)).map_err(io::Error::from)
+    }
+
+    /// Makes a file that is not there yet.
+    pub fn create_file(&self, name: &OsStr, mode: Mode) -> io::Result<File> {
+        self.with_powers(|| self.open(name, OFlags::RDWR | OFlags::CREATE | OFlags::EXCL, mode))
+    }
+
+    /// Opens a file to add to it. One that is there already has to be writable with no powers.
+    pub fn append_to_file(&self, name: &OsStr, mode: Mode) -> io::Result<File> {
+        let flags = OFlags::WRONLY | OFlags::APPEND;
+        match self.with_powers(|| self.open(name, flags | OFlags::CREATE | OFlags::EXCL, mode)) {
+            Err(error) if error.kind() == io::ErrorKind::AlreadyExists => {
+                os::with_powers(Powers::None, || Ok(self.open(name, flags, mode)?))
+            }
+            created => created,
+        }
     }
 
     /// What has this name, if anything does.
     pub fn stat(&self, name: &OsStr) -> io::Result<Option<Stat>> {
-        match fs::statat(&self.0, name, AtFlags::SYMLINK_NOFOLLOW) {
-            Ok(stat) => Ok(Some(stat)),
+        self.with_powers(|| match fs::statat(&self.file, name, AtFlags::SYMLINK_NOFOLLOW) {
             Err(Errno::NOENT | Errno::NAMETOOLONG) => Ok(None),
-            Err(error) => Err(error.into()),
-        }
+            stat => stat.map(Some),
+        })
     }
 
     pub fn stamp(&self, name: &OsStr) -> io::Result<Option<Stamp>> {
@@ -119,61 +127,135 @@ impl Dir {
 
     /// Whether `name` is this very file.
     pub fn holds(&self, name: &OsStr, file: &File) -> bool {
-        match (self.stat(name), fs::fstat(file)) {
+        match (self.stat(name), fstat(file)) {
             (Ok(Some(named)), Ok(open)) => named.st_ino == open.st_ino,
             _ => false,
         }
     }
 
-    /// Moves an entry, and never replaces one.
+    /// Moves an entry into a folder that only the daemon fills, and replaces nothing there.
     pub fn rename(&self, name: &OsStr, to: &Self, new_name: &OsStr) -> io::Result<()> {
-        os::rename_new(&self.0, name, &to.0, new_name)
+        match self.with_both(to, || os::rename_new(&self.file, name, &to.file, new_name)) {
+            Err(error) if error.kind() == io::ErrorKind::Unsupported => match to.stat(new_name)? {
+                Some(_) => Err(Errno::EXIST.into()),
+                None => self.rename_over(name, to, new_name),
+            },
+            renamed => renamed,
+        }
+    }
+
+    pub fn rename_over(&self, name: &OsStr, to: &Self, new_name: &OsStr) -> io::Result<()> {
+        self.with_both(to, || Ok(fs::renameat(&self.file, name, &to.file, new_name)?))
+    }
+
+    /// Moves an entry of the daemon's own to a name that a sender may take at any moment, and
+    /// replaces nothing. It fails with `Unsupported` where the file system has no way to.
+    pub fn rename_contested(&self, name: &OsStr, to: &Self, new_name: &OsStr) -> io::Result<()> {
+        match self.with_both(to, || os::rename_new(&self.file, name, &to.file, new_name)) {
+            Err(error) if error.kind() == io::ErrorKind::Unsupported => {}
+            renamed => return renamed,
+        }
+        let link = || Ok(fs::linkat(&self.file, name, &to.file, new_name, AtFlags::empty())?);
+        match self.with_both(to, link) {
+            Ok(()) => self.remove_file(name),
+            Err(error) if error.kind() == io::ErrorKind::AlreadyExists => Err(error),
+            Err(_) => Err(io::ErrorKind::Unsupported.into()),
+        }
     }
 
     pub fn remove_file(&self, name: &OsStr) -> io::Result<()> {
-        Ok(fs::unlinkat(&self.0, name, AtFlags::empty())?)
+        self.with_powers(|| fs::unlinkat(&self.file, name, AtFlags::empty()))
     }
 
-    /// Removes the folder at `path` below this one, if it is empty.
-    pub fn remove_folder(&self, path: &Path) -> io::Result<()> {
-        let (parent, name) = super::split(path);
-        Ok(fs::unlinkat(&self.descend(parent)?.0, name, AtFlags::REMOVEDIR)?)
+    /// Removes a folder if it is empty.
+    pub fn remove_folder(&self, name: &OsStr) -> io::Result<()> {
+        self.with_powers(|| fs::unlinkat(&self.file, name, AtFlags::REMOVEDIR))
+    }
+
+    /// Makes the folder's entries durable, where its file system has a way to.
+    pub fn sync(&self) -> io::Result<()> {
+        match fs::fsync(&self.file) {
+            Err(Errno::INVAL | Errno::NOSYS | Errno::NOTSUP) => Ok(()),
+            synced => Ok(synced?),
+        }
+    }
+
+    /// Each name, and its type if the file system gives that unasked.
+    pub fn entries(&self) -> io::Result<Entries> {
+        // This opens the folder anew, so the right to list it is checked now.
+        self.with_powers(|| fs::Dir::read_from(&self.file)).map(Entries)
     }
 
     pub fn names(&self) -> io::Result<Vec<OsString>> {
-        let mut names = Vec::new();
-        for entry in fs::Dir::read_from(&self.0)? {
-            match entry?.file_name().to_bytes() {
-                b"." | b".." => {}
-                name => names.push(OsStr::from_bytes(name).to_owned()),
-            }
-        }
-        Ok(names)
+        self.entries()?.map(|entry| Ok(entry?.0)).collect()
     }
 
-    /// Empties this folder. `dispose` gets each folder's handle, path and other entries in turn,
-    /// and must move or delete those.
-    pub fn drain(
-        &self,
-        mut dispose: impl FnMut(&Self, &Path, &[OsString]) -> io::Result<()>,
-    ) -> io::Result<()> {
-        let mut folders = vec![PathBuf::new()];
-        let mut visited = 0;
-        while let Some(path) = folders.get(visited).cloned() {
-            visited += 1;
-            let dir = self.descend(&path)?;
-            let is_folder = |name: &OsString| matches!(dir.stat(name), Ok(Some(stat)) if file_type(&stat).is_dir());
-            let (inner, files): (Vec<_>, Vec<_>) = dir.names()?.into_iter().partition(is_folder);
-            folders.extend(inner.iter().map(|name| path.join(name)));
-            dispose(&dir, &path, &files)?;
-        }
-        folders[1..].iter().rev().try_for_each(|path| self.remove_folder(path))
+    pub fn open_folder(&self, name: &OsStr) -> io::Result<File> {
+        self.open_with_powers(name, OFlags::RDONLY | OFlags::DIRECTORY)
     }
 
-    /// Deletes everything in this folder.
-    pub fn clear(&self) -> io::Result<()> {
-        self.drain(|dir, _, files| files.iter().try_for_each(|name| dir.remove_file(name)))
+    fn enter(&self, folder: File) -> io::Result<Self> {
+        let stat = fstat(&folder)?;
+        let readers = self.readers.narrowed_to(Readers::of(&folder, &stat));
+        Ok(Self { readers, ..self.adopt(folder, self.trust.below(&stat, self.side)?) })
     }
+
+    /// Opens what may be private, to see whose it is. Only the way to it is checked.
+    fn open_with_powers(&self, name: &OsStr, flags: OFlags) -> io::Result<File> {
+        if self.trust.powers() != Powers::Full {
+            self.stat(name)?;
+        }
+        Ok(self.open(name, flags, Mode::empty())?)
+    }
+
+    /// It does not wait for a pipe's other end.
+    fn open(&self, name: &OsStr, flags: OFlags, mode: Mode) -> rustix::io::Result<File> {
+        let flags = flags | OFlags::NOFOLLOW | OFlags::NONBLOCK | OFlags::NOCTTY | OFlags::CLOEXEC;
+        fs::openat(&self.file, name, flags, mode).map(File::from)
+    }
+
+    fn with_powers<T>(&self, call: impl FnOnce() -> rustix::io::Result<T>) -> io::Result<T> {
+        os::with_powers(self.trust.powers(), || Ok(call()?))
+    }
+
+    fn with_both(&self, other: &Self, call: impl FnOnce() -> io::Result<()>) -> io::Result<()> {
+        os::with_powers(self.trust.powers().min(other.trust.powers()), call)
+    }
+}
+
+/// A folder's entries, without `.` and `..`.
+pub struct Entries(fs::Dir);
+
+impl Iterator for Entries {
+    type Item = io::Result<(OsString, FileType)>;
+
+    fn next(&mut self) -> Option<Self::Item> {
+        self.0.find_map(|entry| match entry {
+            Ok(entry) => match entry.file_name().to_bytes() {
+                b"." | b".." => None,
+                name => Some(Ok((OsStr::from_bytes(name).to_owned(), entry.file_type()))),
+            },
+            Err(error) => Some(Err(error.into())),
+        })
+    }
+}
+
+pub fn file_type(stat: &Stat) -> FileType {
+    FileType::from_raw_mode(stat.st_mode)
+}
+
+pub fn folder_of(path: &Path) -> &Path {
+    split(path).0
+}
+
+/// The folder and the name of a path inside a root.
+pub fn split(path: &Path) -> (&Path, &OsStr) {
+    let bytes = path.as_os_str().as_bytes();
+    let (folder, name) = match memchr::memrchr(b'/', bytes) {
+        Some(slash) => (&bytes[..slash], &bytes[slash + 1..]),
+        None => (&[][..], bytes),
+    };
+    (Path::new(OsStr::from_bytes(folder)), OsStr::from_bytes(name))
 }
 
 /// Whether an error says that a path does not lead to a folder, or no longer does.

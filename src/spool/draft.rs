@@ -1,124 +1,139 @@
-//! A result that is being written, out of sight in `outbox/.tmp`.
+//! A result, or the copy of an input, while it is written out of sight.
 
 use std::ffi::{OsStr, OsString};
 use std::fs::File;
-use std::io::{self, Write};
+use std::io::{self, Read, Seek, Write};
 use std::os::unix::fs::FileExt;
-use std::path::Path;
-use std::sync::atomic::{AtomicU64, Ordering};
-use std::sync::{Arc, LazyLock};
 
-use rustix::fs::OFlags;
-
-use super::dir::{Dir, PRIVATE_MODE, Stamp};
-use super::{Kind, Root, split};
+use super::dir::{Dir, OPEN_FILE, PRIVATE_FILE};
+use super::input::Input;
+use super::readers::{Readers, have_same_access};
+use super::root::Root;
+use super::transfer::{self, IfTaken};
 use crate::config::Config;
+use crate::os;
 
-const DRAFTS: &str = ".tmp";
-/// A worker syncs and compares a larger result itself, so that it holds up no batch.
+/// A worker syncs a larger result itself, so that it holds up no batch.
 const LARGE: u64 = 1 << 20;
 /// Syncing on the way keeps any one sync short enough for a prompt stop.
 const SYNC_INTERVAL: u64 = 64 << 20;
+const COMPARED_AT_ONCE: u64 = 64 << 10;
+/// From this many files or folders on, one sync of the whole disk beats one for each. It also
+/// waits for other programs' data, so it does not suit fewer.
+pub const SYNC_ALL_FROM: usize = 8;
 
-/// It is made by the first write, and deleted when dropped unless it has been published.
+/// It is deleted when dropped, unless it has been moved to its place.
 pub struct Draft {
-    pub kind: Kind,
-    outbox: Arc<Root>,
+    folder: Dir,
+    name: OsString,
+    file: File,
+    is_placed: bool,
     is_durable: bool,
-    file: Option<(OsString, File)>,
     size: u64,
     unsynced: u64,
-    /// An older result that has been compared with this one, and whether they are the same.
-    compared: Option<(Stamp, bool)>,
 }
 
 impl Draft {
-    pub fn new(kind: Kind, outbox: &Arc<Root>, config: &Config) -> Self {
-        let (outbox, is_durable) = (outbox.clone(), config.results.sync);
-        Self { kind, outbox, is_durable, file: None, size: 0, unsynced: 0, compared: None }
+    /// An empty result for these readers.
+    pub fn result(outbox: &Root, readers: Readers, config: &Config) -> io::Result<Self> {
+        let draft = Self::new(outbox, readers == Readers::Everyone, config)?;
+        readers.admit(&draft.file).map(|()| draft)
     }
 
-    /// Does the slow parts of committing a large result of `input` ahead of time.
-    pub fn prepare(&mut self, input: &Path, config: &Config) -> io::Result<()> {
-        if self.size < LARGE {
-            return Ok(());
+    /// A copy of an input, for the archive. `go_on` is asked between pieces of a large one.
+    pub fn copy_of(
+        input: &Input,
+        inbox: &Root,
+        config: &Config,
+        go_on: impl Fn() -> io::Result<()>,
+    ) -> io::Result<Self> {
+        let mut draft = Self::new(inbox, false, config)?;
+        (&input.file).rewind()?;
+        while draft.size < input.stamp.size {
+            go_on()?;
+            let piece = SYNC_INTERVAL.min(input.stamp.size - draft.size);
+            // A file that has shrunk is noticed by its stamp.
+            io::copy(&mut (&input.file).take(piece), &mut draft.file)?;
+            draft.wrote(piece)?;
         }
-        let (folder, name) = split(input);
-        let name = self.kind.name(name, config);
-        if let Ok(dir) = self.outbox.dir.descend(folder)
-            && let Ok(Some(older)) = dir.stamp(&name)
-        {
-            self.equals(&dir, &name, older);
+        transfer::copy_attributes(&input.file, &draft.file).map(|()| draft)
+    }
+
+    fn new(root: &Root, is_open: bool, config: &Config) -> io::Result<Self> {
+        let (folder, name, file) =
+            root.create_scratch(if is_open { OPEN_FILE } else { PRIVATE_FILE })?;
+        let is_durable = config.results.sync;
+        Ok(Self { folder, name, file, is_placed: false, is_durable, size: 0, unsynced: 0 })
+    }
+
+    pub fn sync_if_large(&mut self) -> io::Result<()> {
+        if self.size >= LARGE { self.sync() } else { Ok(()) }
+    }
+
+    /// Makes the drafts durable at one stroke where that pays. It leaves the rest to [`Self::sync`].
+    pub(super) fn sync_together(mut drafts: Vec<&mut Self>, root: &Root) -> io::Result<()> {
+        drafts.retain(|draft| draft.is_durable && draft.unsynced > 0);
+        if root.is_on_local_disk && drafts.len() >= SYNC_ALL_FROM {
+            os::sync_all(root.dir.handle())?;
+            drafts.into_iter().for_each(|draft| draft.unsynced = 0);
         }
-        self.sync()
+        Ok(())
     }
 
     pub(super) fn sync(&mut self) -> io::Result<()> {
-        if let Some((_, file)) = self.file.as_ref().filter(|_| self.is_durable && self.unsynced > 0)
-        {
-            file.sync_data()?;
+        if self.is_durable && self.unsynced > 0 {
+            self.file.sync_data()?;
         }
         self.unsynced = 0;
         Ok(())
     }
 
-    /// Whether the older result called `name` has the same bytes. One that cannot be read has not.
-    pub(super) fn equals(&mut self, dir: &Dir, name: &OsStr, older: Stamp) -> bool {
-        let known = self.compared.filter(|(stamp, _)| *stamp == older).map(|(_, is_same)| is_same);
-        let compare = || older.size == self.size && self.has_bytes_of(dir, name).unwrap_or(false);
-        let is_same = known.unwrap_or_else(compare);
-        self.compared = Some((older, is_same));
-        is_same
+    pub(super) fn size(&self) -> u64 {
+        self.size
     }
 
-    /// Moves the draft from `drafts` to its final name.
-    pub(super) fn publish(&mut self, drafts: &Dir, to: &Dir, name: &OsStr) -> io::Result<()> {
-        let (draft_name, _) = self.file.as_ref().ok_or(io::ErrorKind::NotFound)?;
-        drafts.rename(draft_name, to, name)?;
-        self.file = None;
-        Ok(())
-    }
-
-    fn has_bytes_of(&self, dir: &Dir, name: &OsStr) -> io::Result<bool> {
-        let (_, new) = self.file.as_ref().ok_or(io::ErrorKind::NotFound)?;
-        let older = dir.open_file(name, OFlags::RDONLY)?;
-        let chunk = self.size.clamp(1, 1 << 16);
+    /// Whether an older result has the same readers, and all of its bytes begin this one.
+    pub(super) fn starts_with(&self, older: &File) -> io::Result<bool> {
+        let size = older.metadata()?.len();
+        if size > self.size || !have_same_access(older, &self.file)? {
+            return Ok(false);
+        }
+        let chunk = size.clamp(1, COMPARED_AT_ONCE);
         let (mut ours, mut theirs) = (vec![0; chunk as usize], vec![0; chunk as usize]);
-        for offset in (0..self.size).step_by(chunk as usize) {
-            let length = chunk.min(self.size - offset) as usize;
-            new.read_exact_at(&mut ours[..length], offset)?;
+        for offset in (0..size).step_by(chunk as usize) {
+            let length = chunk.min(size - offset) as usize;
+            self.file.read_exact_at(&mut ours[..length], offset)?;
             older.read_exact_at(&mut theirs[..length], offset)?;
             if ours[..length] != theirs[..length] {
                 return Ok(false);
             }
         }
-        // It may have been written with syncing off, and it is about to stand for this result.
-        if self.is_durable { older.sync_data().map(|()| true) } else { Ok(true) }
+        Ok(true)
     }
 
-    fn create(&self) -> io::Result<(OsString, File)> {
-        static PID: LazyLock<u32> = LazyLock::new(std::process::id);
-        static SERIAL: AtomicU64 = AtomicU64::new(0);
-        let name = format!("{}-{}", *PID, SERIAL.fetch_add(1, Ordering::Relaxed)).into();
-        let flags = OFlags::RDWR | OFlags::CREATE | OFlags::EXCL;
-        let file = folder(&self.outbox)?.open_file(OsString::as_os_str(&name), flags)?;
-        Ok((name, file))
+    /// Whether it has been given this name.
+    pub(super) fn is_placed_as(&self, name: &OsStr) -> bool {
+        self.is_placed && self.name == name
+    }
+
+    /// Moves the draft to its place, or on from there to another.
+    pub(super) fn place(&mut self, to: &Dir, name: &OsStr, if_taken: IfTaken) -> io::Result<()> {
+        transfer::move_file(&self.folder, &self.name, to, name, if_taken)?;
+        (self.folder, self.name, self.is_placed) = (to.clone(), name.to_owned(), true);
+        Ok(())
+    }
+
+    fn wrote(&mut self, bytes: u64) -> io::Result<()> {
+        self.size += bytes;
+        self.unsynced += bytes;
+        if self.unsynced >= SYNC_INTERVAL { self.sync() } else { Ok(()) }
     }
 }
 
 impl Write for Draft {
     fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
-        let (_, file) = match &mut self.file {
-            Some(file) => file,
-            None => self.file.insert(self.create()?),
-        };
-        let written = file.write(bytes)?;
-        self.size += written as u64;
-        self.unsynced += written as u64;
-        if self.unsynced >= SYNC_INTERVAL {
-            self.sync()?;
-        }
-        Ok(written)
+        let written = self.file.write(bytes)?;
+        self.wrote(written as u64).map(|()| written)
     }
 
     fn flush(&mut self) -> io::Result<()> {
@@ -129,17 +144,8 @@ impl Write for Draft {
 impl Drop for Draft {
     fn drop(&mut self) {
         // What cannot be deleted now is deleted at the next start.
-        if let Some((name, _)) = self.file.take() {
-            let _ = self.outbox.dir.child(DRAFTS).and_then(|drafts| drafts.remove_file(&name));
+        if !self.is_placed {
+            let _ = self.folder.remove_file(&self.name);
         }
     }
-}
-
-pub fn folder(outbox: &Root) -> io::Result<Dir> {
-    outbox.dir.ensure_child(DRAFTS, PRIVATE_MODE)
-}
-
-/// Deletes what a crash left. It is only litter, so a failure is no reason not to start.
-pub fn discard_all(outbox: &Root) {
-    let _ = outbox.dir.child(DRAFTS).and_then(|drafts| drafts.clear());
 }

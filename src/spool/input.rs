@@ -1,73 +1,119 @@
 //! An input, open where it lies.
 
-use std::ffi::OsStr;
+use std::ffi::{OsStr, OsString};
 use std::fs::File;
 use std::io;
+use std::os::unix::fs::FileExt;
 use std::path::Path;
 use std::sync::Arc;
 
-use rustix::fs::{FileType, OFlags, fstat};
+use rustix::fs::FileType;
+use xxhash_rust::xxh3::Xxh3Default;
 
-use super::dir::{Dir, Stamp, file_type, is_no_folder};
-use super::{Doing, Fault, Root, names, split};
-use crate::config::{After, Config};
+use super::dir::{Dir, file_type, is_no_folder, split};
+use super::fault::{Denied, Fault};
+use super::readers::Readers;
+use super::root::Root;
+use super::stamp::{Digest, Stamp};
+use super::trust::{Trust, own_user};
+use super::{ignore, names};
+use crate::config::Config;
 use crate::os::{self, Writers};
 
-/// It stays open until it has left the inbox, so that its inode number cannot be reused.
+/// Small enough to stay in the processor's cache.
+const HASHED_AT_ONCE: u64 = 128 << 10;
+
+/// It stays open until it has been moved, so that its inode number cannot be reused.
 pub struct Input {
     /// Its path inside the inbox.
     pub path: Arc<Path>,
     pub file: File,
-    /// Its state when it was opened.
+    /// Its state when it was opened, and its marker's.
     pub stamp: Stamp,
-    pub(super) marker: Option<Stamp>,
-    has_leases: bool,
+    pub marker: Option<Stamp>,
+    pub readers: Readers,
 }
 
-/// Why there is nothing to read yet.
+/// Why there is nothing to read.
 pub enum NotOpened {
     /// There is no regular file of that name.
     Gone,
     Folder,
-    Unmarked,
     Failed(Fault),
+}
+
+impl From<io::Error> for NotOpened {
+    fn from(error: io::Error) -> Self {
+        if is_no_folder(&error) {
+            Self::Gone
+        } else {
+            Self::Failed(Fault::of(Denied::ReadingFile, &error))
+        }
+    }
 }
 
 impl Input {
     pub fn open(inbox: &Root, path: Arc<Path>, config: &Config) -> Result<Self, NotOpened> {
         let (folder, name) = split(&path);
-        let open = || -> io::Result<_> {
-            let dir = inbox.dir.descend(folder)?;
-            // Look first: merely opening a pipe or a device has effects.
-            match dir.stat(name)?.as_ref().map(file_type) {
-                Some(FileType::RegularFile) => {}
-                Some(FileType::Directory) => return Ok(Err(NotOpened::Folder)),
-                _ => return Ok(Err(NotOpened::Gone)),
-            }
-            let file = dir.open_file(name, OFlags::RDONLY)?;
-            let stat = fstat(&file)?;
-            let marker = marker(&dir, name, Stamp::from(&stat), config)?;
-            Ok(file_type(&stat)
-                .is_file()
-                .then_some((file, Stamp::from(&stat), marker))
-                .ok_or(NotOpened::Gone))
-        };
-        match open() {
-            Err(error) if is_no_folder(&error) => Err(NotOpened::Gone),
-            opened => match opened.doing("read the input").map_err(NotOpened::Failed)?? {
-                (_, _, None) if config.watch.marker.is_some() => Err(NotOpened::Unmarked),
-                (file, stamp, marker) => {
-                    Ok(Self { path, file, stamp, marker, has_leases: inbox.abilities.leases })
-                }
-            },
+        let dir = inbox.dir.descend(folder)?;
+        // Look first: merely opening a pipe or a device has effects.
+        match dir.stat(name)?.as_ref().map(file_type) {
+            Some(FileType::RegularFile) => {}
+            Some(FileType::Directory) => return Err(NotOpened::Folder),
+            _ => return Err(NotOpened::Gone),
         }
+        let (file, stat) = dir.read_file(name)?;
+        if !file_type(&stat).is_file() {
+            return Err(NotOpened::Gone);
+        }
+        let mut readers = Readers::of(&file, &stat);
+        // Where its own files lie is the daemon's user's affair, like the modes of the roots.
+        if dir.trust != Trust::Own || stat.st_uid != own_user() {
+            readers = dir.readers.narrowed_to(readers);
+        }
+        let marker = marker_stamp(&dir, name, config)?;
+        Ok(Self { path, file, stamp: Stamp::from(&stat), marker, readers })
+    }
+
+    pub fn digest(&self) -> Digest {
+        self.stamp.digest(self.marker)
     }
 
     pub fn writers(&self) -> Writers {
-        if self.has_leases { os::writers(&self.file) } else { Writers::Unknown }
+        os::writers(&self.file)
     }
 
-    pub(super) fn folder(&self) -> &Path {
+    /// Whether its marker was made after its last write.
+    pub fn has_fresh_marker(&self) -> bool {
+        // The lesser time is the last write, whatever `chmod` or a clock that runs ahead has done.
+        self.marker
+            .is_some_and(|marker| marker.changed >= self.stamp.modified.min(self.stamp.changed))
+    }
+
+    /// A hash of its first `length` bytes, or of as many as it still has.
+    pub fn fingerprint(&self, length: u64) -> io::Result<u64> {
+        let mut hasher = Xxh3Default::new();
+        let mut piece = vec![0; length.min(HASHED_AT_ONCE) as usize];
+        let mut offset = 0;
+        while offset < length {
+            let wanted = (length - offset).min(HASHED_AT_ONCE) as usize;
+            let read = self.file.read_at(&mut piece[..wanted], offset)?;
+            if read == 0 {
+                break;
+            }
+            hasher.update(&piece[..read]);
+            offset += read as u64;
+        }
+        Ok(hasher.digest())
+    }
+
+    /// The file beside this one that shows it to be the placeholder of a download.
+    pub fn unfinished_download(&self, inbox: &Root) -> Option<OsString> {
+        let dir = inbox.dir.descend(self.folder()).ok()?;
+        ignore::download_names(self.name()).find(|name| matches!(dir.stat(name), Ok(Some(_))))
+    }
+
+    pub fn folder(&self) -> &Path {
         split(&self.path).0
     }
 
@@ -84,10 +130,6 @@ impl Input {
     }
 }
 
-/// The marker that vouches for an input. A kept input needs a new one after each change.
-pub fn marker(dir: &Dir, name: &OsStr, input: Stamp, config: &Config) -> io::Result<Option<Stamp>> {
-    let Some(marker) = names::marker_name(name, config) else { return Ok(None) };
-    // The lesser time is the last write, whatever `chmod` or a clock that runs ahead has done.
-    let is_fresh = |marker: &Stamp| marker.changed >= input.modified.min(input.changed);
-    Ok(dir.stamp(&marker)?.filter(|marker| config.inputs.after != After::Keep || is_fresh(marker)))
+pub fn marker_stamp(dir: &Dir, input: &OsStr, config: &Config) -> io::Result<Option<Stamp>> {
+    names::marker_name(input, config).map_or(Ok(None), |marker| dir.stamp(&marker))
 }

@@ -6,10 +6,9 @@ use std::io::{self, Write};
 use std::num::NonZeroU32;
 use std::sync::Arc;
 
-use rustix::fs::OFlags;
-
-use super::dir::{Dir, OPEN_MODE};
-use super::{Root, is_expired, today};
+use super::calendar::{is_expired, today};
+use super::dir::{Dir, OPEN_FILE, OPEN_FOLDER};
+use super::root::Root;
 
 const LOGS: &str = "logs";
 const PREFIX: &str = "dropsolve.";
@@ -31,14 +30,13 @@ impl LogFile {
     /// taken away.
     pub fn append(&mut self, pending: &mut Vec<u8>) -> io::Result<bool> {
         self.outbox.ensure_in_place().map_err(io::Error::other)?;
-        let logs = self.outbox.dir.ensure_child(LOGS, OPEN_MODE)?;
+        let (logs, _) = self.outbox.dir.ensure_child(LOGS, OPEN_FOLDER)?;
         let name = format!("{PREFIX}{}{SUFFIX}", today());
         let (file, was_taken) = match self.file.take().filter(|(open, _)| *open == name) {
             Some((_, file)) if logs.holds(name.as_ref(), &file) => (file, false),
             old => {
                 self.prune(&logs);
-                let flags = OFlags::WRONLY | OFlags::APPEND | OFlags::CREATE;
-                (logs.open_file(name.as_ref(), flags)?, old.is_some())
+                (logs.append_to_file(name.as_ref(), OPEN_FILE)?, old.is_some())
             }
         };
         let (_, file) = self.file.insert((name, file));

@@ -1,100 +1,54 @@
-//! What a name in the inbox means, and what its results are called.
+//! What an input's results and its marker are called.
 
 use std::ffi::{OsStr, OsString};
 use std::os::unix::ffi::{OsStrExt, OsStringExt};
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use crate::config::Config;
 use crate::report::Format;
 
 const LONGEST_NAME: usize = 255;
-const IGNORED_NAMES: [&str; 4] = ["Thumbs.db", "desktop.ini", "__MACOSX", "@eaDir"];
-const IGNORED_EXTENSIONS: [&str; 7] = ["tmp", "part", "filepart", "crdownload", "out", "ans", "a"];
-
-/// What a path in the inbox is to the daemon.
-#[derive(Debug, PartialEq, Eq)]
-pub enum Role<'a> {
-    Input,
-    /// It says that this input is complete.
-    Marker(&'a Path),
-    Ignored,
-}
+/// With its hash and an extension, a portable name then fits the 60 bytes of the strictest limits.
+const LONGEST_PORTABLE_PART: usize = 24;
 
 /// A file that an input gives rise to.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Kind {
-    Answers,
     Refusal,
-    Json,
-    Html,
+    Answers(Format),
 }
 
 impl Kind {
-    /// The two that say whether a name has a result come first.
-    pub const ALL: [Self; 4] = [Self::Answers, Self::Refusal, Self::Json, Self::Html];
+    /// Every kind. The refusal and the plain answers, which say whether a name has a result, come first.
+    pub(super) fn all() -> impl Iterator<Item = Self> {
+        [Self::Refusal].into_iter().chain(Format::ALL.map(Self::Answers))
+    }
 
-    pub(super) fn is_in_use(self, config: &Config) -> bool {
-        matches!(self, Self::Answers | Self::Refusal)
-            || config.results.reports.iter().any(|&format| self == format.into())
+    pub fn is_in_use(self, config: &Config) -> bool {
+        match self {
+            Self::Refusal | Self::Answers(Format::Plain) => true,
+            Self::Answers(format) => config.results.reports.contains(&format),
+        }
+    }
+
+    /// The kind of result that a file is named like.
+    pub(super) fn of_name(name: &[u8], config: &Config) -> Option<Self> {
+        let extension = &name[memchr::memrchr(b'.', name)? + 1..];
+        Self::all().find(|kind| extension.eq_ignore_ascii_case(kind.extension(config).as_bytes()))
+    }
+
+    /// The name of this result for the inputs with this [`stem`].
+    pub(super) fn name(self, stem: &OsStr, config: &Config) -> OsString {
+        fitted(stem.as_bytes(), &[".", self.extension(config)].concat())
     }
 
     fn extension(self, config: &Config) -> &str {
         match self {
-            Self::Answers => &config.results.extension,
             Self::Refusal => "err",
-            Self::Json => "json",
-            Self::Html => "html",
+            Self::Answers(Format::Plain) => &config.results.extension,
+            Self::Answers(format) => format.extension(),
         }
     }
-
-    /// The name of this result for the input called `input`.
-    pub(super) fn name(self, input: &OsStr, config: &Config) -> OsString {
-        fitted(stem(input).as_bytes(), &[".", self.extension(config)].concat())
-    }
-}
-
-impl From<Format> for Kind {
-    fn from(format: Format) -> Self {
-        match format {
-            Format::Plain => Self::Answers,
-            Format::Json => Self::Json,
-            Format::Html => Self::Html,
-        }
-    }
-}
-
-pub fn role<'a>(path: &'a Path, config: &Config) -> Role<'a> {
-    let marker = config.watch.marker.as_deref();
-    let marked =
-        marker.and_then(|marker| path.as_os_str().as_bytes().strip_suffix(marker.as_bytes()));
-    match marked
-        .filter(|input| !input.ends_with(b"/"))
-        .map(|input| Path::new(OsStr::from_bytes(input)))
-    {
-        Some(input) if !is_ignored(input, config) => Role::Marker(input),
-        None if !is_ignored(path, config) => Role::Input,
-        _ => Role::Ignored,
-    }
-}
-
-/// Whether a path, or a folder above it, is to be left alone.
-pub fn is_ignored(path: &Path, config: &Config) -> bool {
-    let mut levels =
-        path.ancestors().filter_map(|level| Some((level, level.file_name()?.as_bytes())));
-    path.as_os_str().is_empty()
-        || levels.any(|(level, name)| {
-            is_ignored_name(name, config) || config.watch.ignore.matches(level)
-        })
-}
-
-fn is_ignored_name(name: &[u8], config: &Config) -> bool {
-    let extension = memchr::memrchr(b'.', name).map_or(&[][..], |dot| &name[dot + 1..]);
-    let in_use = Kind::ALL.into_iter().filter(|kind| kind.is_in_use(config));
-    let mut extensions =
-        IGNORED_EXTENSIONS.into_iter().chain(in_use.map(|kind| kind.extension(config)));
-    matches!(name, [b'.' | b'~', ..] | [.., b'~'] | [b'#', .., b'#'])
-        || IGNORED_NAMES.iter().any(|ignored| name.eq_ignore_ascii_case(ignored.as_bytes()))
-        || extensions.any(|ignored| extension.eq_ignore_ascii_case(ignored.as_bytes()))
 }
 
 /// A name or path without its `.in`. Inputs with one stem share their results.
@@ -105,10 +59,17 @@ pub fn stem(input: &OsStr) -> &OsStr {
     }
 }
 
+/// The other paths whose results have the same name as this one's.
+pub fn same_result_names(input: &Path) -> impl Iterator<Item = PathBuf> {
+    let shared = stem(input.as_os_str());
+    let spellings = ["", ".in", ".IN", ".In", ".iN"].into_iter();
+    let paths = spellings
+        .map(move |ending| OsString::from_vec([shared.as_bytes(), ending.as_bytes()].concat()));
+    paths.filter(move |path| path != input.as_os_str() && stem(path) == shared).map(PathBuf::from)
+}
+
 pub fn marker_name(input: &OsStr, config: &Config) -> Option<OsString> {
-    let mut name = input.to_owned();
-    name.push(config.watch.marker.as_deref()?);
-    Some(name)
+    Some([input, config.watch.marker.as_ref()?.as_ref()].into_iter().collect())
 }
 
 /// The name for an input that has to go back into the inbox and finds its own taken.
@@ -116,20 +77,34 @@ pub fn returned_name(input: &OsStr, attempt: u32) -> OsString {
     fitted(stem(input).as_bytes(), &format!(".returned-{attempt}.in"))
 }
 
+/// A stand-in that any file system can hold, and that differs from other names' in any letter case.
+pub fn portable(name: &OsStr) -> OsString {
+    let plain = |character: char| if character.is_ascii_alphanumeric() { character } else { '_' };
+    let start: String =
+        name.to_string_lossy().chars().take(LONGEST_PORTABLE_PART).map(plain).collect();
+    (start + &hash_suffix(name.as_bytes())).into()
+}
+
 /// Joins the two. A stem that is too long is cut, and a hash of all of it keeps it distinct.
 fn fitted(stem: &[u8], ending: &str) -> OsString {
     if stem.len() + ending.len() <= LONGEST_NAME {
         return OsString::from_vec([stem, ending.as_bytes()].concat());
     }
-    // FNV-1a, because the name must be the same in every release.
-    let hash = stem.iter().fold(0xcbf2_9ce4_8422_2325_u64, |hash, &byte| {
-        (hash ^ u64::from(byte)).wrapping_mul(0x100_0000_01b3)
-    });
-    let ending = format!("-{hash:016x}{ending}");
+    let ending = hash_suffix(stem) + ending;
     let room = LONGEST_NAME - ending.len();
+    // In UTF-8, up to three bytes of the form 10xxxxxx follow a character's first.
     let starts_character = |&at: &usize| stem[at] & 0xc0 != 0x80;
     let cut = (room - 3..=room).rev().find(starts_character).unwrap_or(room);
     OsString::from_vec([&stem[..cut], ending.as_bytes()].concat())
+}
+
+/// FNV-1a, because a result's name must be the same in every release.
+fn hash_suffix(name: &[u8]) -> String {
+    const OFFSET_BASIS: u64 = 0xcbf2_9ce4_8422_2325;
+    const PRIME: u64 = 0x100_0000_01b3;
+    let hash =
+        name.iter().fold(OFFSET_BASIS, |hash, &byte| (hash ^ u64::from(byte)).wrapping_mul(PRIME));
+    format!("-{hash:016x}")
 }
 
 #[cfg(test)]
@@ -137,7 +112,10 @@ mod tests {
     use super::*;
 
     fn answers_name(input: &str) -> String {
-        Kind::Answers.name(input.as_ref(), &Config::default()).into_string().unwrap()
+        Kind::Answers(Format::Plain)
+            .name(stem(input.as_ref()), &Config::default())
+            .into_string()
+            .unwrap()
     }
 
     #[test]
@@ -151,38 +129,5 @@ mod tests {
         let [first, second] = ["甲", "乙"].map(|last| answers_name(&("测".repeat(84) + last)));
         assert!(first.len() <= LONGEST_NAME && first.ends_with(".out"));
         assert_ne!(first, second);
-    }
-
-    #[test]
-    fn roles_follow_the_settings() {
-        let text = "[watch]\nmarker = '.ready'\nignore = ['*.md', 'drafts/', 'old/1*']\n\
-                    [results]\nextension = 'res'\nreports = ['json']";
-        let config: Config = toml::from_str(text).unwrap();
-        let role_of = |path: &'static str| role(Path::new(path), &config);
-        for input in ["a.in", "a", "#1", "a.html", "out", "old/2.in"] {
-            assert_eq!(role_of(input), Role::Input, "{input}");
-        }
-        let ignored = [
-            ".a",
-            "a~",
-            "~a",
-            "#a#",
-            "a.TMP",
-            "THUMBS.DB",
-            "__MACOSX/a.in",
-            "a.res",
-            "a.json",
-            "a.out",
-            "x/A.MD",
-            "x/drafts/a.in",
-            "old/1.in",
-            ".ready",
-            "x/.ready",
-            "a.out.ready",
-        ];
-        for path in ignored {
-            assert_eq!(role_of(path), Role::Ignored, "{path}");
-        }
-        assert_eq!(role_of("x/a.in.ready"), Role::Marker(Path::new("x/a.in")));
     }
 }

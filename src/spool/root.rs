@@ -1,76 +1,135 @@
 //! The inbox or the outbox, open and locked.
 
-use std::fs::{self, File, Metadata, TryLockError};
+use std::ffi::OsString;
+use std::fs::{self, File, Metadata};
 use std::io;
 use std::os::unix::fs::MetadataExt;
 use std::path::{Component, Path, PathBuf};
-use std::sync::Arc;
-use std::time::{Duration, Instant};
+use std::sync::{Arc, Mutex, PoisonError};
 
-use super::dir::Dir;
-use super::{Doing, Fault};
-use crate::os::{self, Abilities};
+use rustix::fs::{Mode, OFlags, fstat, openat};
+
+use super::dir::{Dir, PRIVATE_FOLDER, TRIES_AGAINST_COLLECTOR};
+use super::fault::{Doing, Fault, shell_word};
+use super::side::Side;
+use super::trust::{ROOT_USER, Trust, own_user};
+use super::{lock, own};
+use crate::os;
 use crate::text::shown;
 
-/// A killed daemon, or a `status` that is looking, lets go of the lock well within this.
-const LOCK_WAIT: Duration = Duration::from_millis(300);
+/// The most links on the way to a root, as for the kernel.
+const MOST_LINKS: usize = 40;
 
-/// The lock is on the folder itself, so it cannot be deleted, and `kill -9` frees it.
 pub struct Root {
-    /// "inbox" or "outbox".
-    pub role: &'static str,
+    pub side: Side,
+    /// As the operator wrote it.
     pub path: PathBuf,
+    /// With its links resolved.
+    pub real_path: PathBuf,
     pub(super) dir: Dir,
-    pub(super) abilities: Abilities,
+    pub(super) is_on_local_disk: bool,
     identity: (u64, u64),
+    work_folder: Mutex<Option<Dir>>,
+    _lock_file: Option<File>,
 }
 
 impl Root {
-    pub(super) fn open(role: &'static str, path: &Path) -> Result<Arc<Self>, Fault> {
-        let action = format!("open the {role} {}", shown(path));
-        let dir = make_durably(path).and_then(|()| Dir::open(path)).doing(&action)?;
-        let deadline = Instant::now() + LOCK_WAIT;
-        while let Err(error) = dir.handle().try_lock() {
-            match error {
-                TryLockError::Error(error) => return Err(error).doing(action),
-                TryLockError::WouldBlock if Instant::now() < deadline => {
-                    std::thread::sleep(LOCK_WAIT / 30)
-                }
-                TryLockError::WouldBlock => {
-                    return Err(Fault::new(format_args!(
-                        "another dropsolve is already running on the {role} {}",
-                        shown(path)
-                    )));
-                }
+    pub(super) fn open(side: Side, path: &Path, real_path: PathBuf) -> Result<Arc<Self>, Fault> {
+        let action = format!("open the {} {}", side.name(), shown(path));
+        let dir = make_durably(&real_path)
+            .and_then(|()| open_without_links(&real_path, side))
+            .doing(&action)?;
+        let lock_file = match lock::lock_root(&dir) {
+            Err(error) if error.kind() == io::ErrorKind::WouldBlock => {
+                let (side, path) = (side.name(), shown(path));
+                return Err(Fault::new(format_args!(
+                    "another dropsolve is already running on the {side} {path}"
+                )));
             }
-        }
-        let identity = identity(&dir.handle().metadata().doing(action)?);
-        let abilities = os::abilities(dir.handle());
-        Ok(Arc::new(Self { role, path: path.to_owned(), dir, abilities, identity }))
+            locked => locked.doing(&action)?,
+        };
+        Ok(Arc::new(Self {
+            side,
+            path: path.to_owned(),
+            real_path,
+            identity: identity(&dir.handle().metadata().doing(action)?),
+            is_on_local_disk: os::is_on_local_disk(dir.handle()),
+            dir,
+            work_folder: Mutex::default(),
+            _lock_file: lock_file,
+        }))
     }
 
     /// Whether a daemon holds the folder at `path`.
     pub fn is_locked(path: &Path) -> bool {
-        Dir::open(path).is_ok_and(|dir| {
-            matches!(dir.handle().try_lock_shared(), Err(TryLockError::WouldBlock))
-        })
+        path.is_dir() && File::open(path).is_ok_and(|folder| lock::is_folder_locked(&folder))
     }
 
-    /// The root that is at this one's path now.
+    /// The root that is at this one's path now, unless a link leads elsewhere than at the start.
     pub(super) fn current(root: &Arc<Self>) -> Result<Arc<Self>, Fault> {
-        root.ensure_in_place().map(|()| root.clone()).or_else(|_| Self::open(root.role, &root.path))
+        if root.ensure_in_place().is_ok() {
+            return Ok(root.clone());
+        }
+        let (side, real_path) = (root.side.name(), resolve(root.side, &root.path)?);
+        if real_path != root.real_path {
+            return Err(Fault::new(format_args!(
+                "the {side} is now a link to {}, and no new link is followed; remove it, or restart dropsolve",
+                shown(real_path)
+            )));
+        }
+        Self::open(root.side, &root.path, real_path)
     }
 
     /// The open handle pins the inode, so a new folder cannot have the same number.
     pub(super) fn ensure_in_place(&self) -> Result<(), Fault> {
+        let side = self.side.name();
         match fs::metadata(&self.path) {
             Ok(found) if identity(&found) == self.identity => Ok(()),
             Err(error) if error.kind() != io::ErrorKind::NotFound => {
-                Err(error).doing(format_args!("reach the {}", self.role))
+                Err(error).doing(format_args!("reach the {side}"))
             }
-            _ => Err(Fault::new(format_args!("the {} was removed or replaced", self.role))),
+            _ => Err(Fault::new(format_args!("the {side} was removed or replaced"))),
         }
     }
+
+    /// Opens or makes one of the daemon's folders at the top. One that a user put there is not used.
+    pub(super) fn own_folder(&self, name: &str, mode: Mode) -> io::Result<Dir> {
+        match own::ensure_own(&self.dir, name.as_ref(), mode) {
+            Err(error) if error.kind() == io::ErrorKind::AlreadyExists => {
+                let path = shell_word(&self.path.join(name));
+                Err(io::Error::other(format!(
+                    "{path} is not the daemon's own; move it away, or if all in it can be trusted, run: chown -R {} {path}",
+                    own_user()
+                )))
+            }
+            opened => Ok(opened?.0),
+        }
+    }
+
+    pub(super) fn work_folder(&self) -> io::Result<Dir> {
+        self.own_folder(self.side.work_folder(), PRIVATE_FOLDER)
+    }
+
+    /// Makes a file in the work folder, whose handle is kept until that fails.
+    pub(super) fn create_scratch(&self, mode: Mode) -> io::Result<(Dir, OsString, File)> {
+        let kept = || self.work_folder.lock().unwrap_or_else(PoisonError::into_inner);
+        let mut dir = kept().clone();
+        for _ in 0..TRIES_AGAINST_COLLECTOR {
+            if let Some(dir) = dir {
+                match own::create_scratch(&dir, mode) {
+                    Err(error) if is_gone(&error) => {}
+                    created => return created.map(|(name, file)| (dir, name, file)),
+                }
+            }
+            dir = Some(self.work_folder()?);
+            kept().clone_from(&dir);
+        }
+        Err(io::ErrorKind::NotFound.into())
+    }
+}
+
+fn is_gone(error: &io::Error) -> bool {
+    matches!(error.kind(), io::ErrorKind::NotFound | io::ErrorKind::StaleNetworkFileHandle)
 }
 
 fn identity(metadata: &Metadata) -> (u64, u64) {
@@ -84,14 +143,50 @@ fn make_durably(path: &Path) -> io::Result<()> {
     path.ancestors().skip(1).take(missing).try_for_each(|parent| File::open(parent)?.sync_all())
 }
 
-/// Where an absolute path leads, or will lead once its missing folders are made.
-pub fn resolved(path: &Path) -> PathBuf {
-    path.components().fold(PathBuf::new(), |mut resolved, component| {
-        if component == Component::ParentDir {
-            resolved.pop();
-        } else {
-            resolved.push(component);
+/// Goes down one name at a time, so that a link that has appeared since `resolve` is not followed.
+fn open_without_links(path: &Path, side: Side) -> io::Result<Dir> {
+    let flags = OFlags::DIRECTORY | OFlags::NOFOLLOW | OFlags::CLOEXEC;
+    let mut folder = rustix::fs::open("/", flags | os::PASS_THROUGH, Mode::empty())?;
+    let mut above = Vec::new();
+    for name in path.iter().skip(1) {
+        above.push(fstat(&folder)?);
+        folder = openat(&folder, name, flags | os::PASS_THROUGH, Mode::empty())?;
+    }
+    let root = openat(&folder, ".", flags | OFlags::RDONLY, Mode::empty())?;
+    let trust = Trust::of_root(&fstat(&root)?, &above);
+    Ok(Dir::new(root.into(), trust, side))
+}
+
+/// Where an absolute path leads, or will lead once its missing folders are made. A link is followed
+/// only if root or the daemon's user made it.
+pub fn resolve(side: Side, path: &Path) -> Result<PathBuf, Fault> {
+    let refuse = |why: &str| {
+        Fault::new(format_args!("cannot open the {} {}: {why}", side.name(), shown(path)))
+    };
+    let (mut real, mut rest, mut links) = (PathBuf::new(), path.to_owned(), 0);
+    loop {
+        let mut components = rest.components();
+        match components.next() {
+            None => return Ok(real),
+            Some(Component::ParentDir) => drop(real.pop()),
+            Some(Component::CurDir) => {}
+            Some(component) => real.push(component),
         }
-        resolved.canonicalize().unwrap_or(resolved)
-    })
+        rest = components.as_path().to_owned();
+        let Some(link) = real.symlink_metadata().ok().filter(Metadata::is_symlink) else {
+            continue;
+        };
+        if ![ROOT_USER, own_user()].contains(&link.uid()) {
+            let link = shell_word(&real);
+            return Err(refuse(&format!(
+                "another user made the link {link}; to follow it, run: chown -h root {link}"
+            )));
+        }
+        links += 1;
+        if links > MOST_LINKS {
+            return Err(refuse("its links go round in a circle"));
+        }
+        rest = real.read_link().map_err(|error| refuse(&error.to_string()))?.join(rest);
+        real.pop();
+    }
 }

@@ -9,14 +9,17 @@ use std::os::unix::fs::FileExt;
 use std::path::Path;
 use std::sync::Arc;
 
-use rustix::fs::{FlockOperation, OFlags, fcntl_lock};
-use rustix::process::{Flock, FlockType, Pid, fcntl_getlk};
-
-use super::Root;
-use super::dir::Dir;
+use super::dir::{Dir, OPEN_FILE};
+use super::lock::{self, Holder};
+use super::root::Root;
+use super::side::Side;
+use super::trust::Trust;
 
 const NAME: &str = ".status";
+/// The room that is taken at the start, which is enough for most statuses.
 const RESERVED: usize = 16 << 10;
+/// Far more than the longest status. The rest of a larger file is not read.
+const LONGEST: u64 = 16 << 20;
 
 /// The daemon's side. It removes the file when it is dropped.
 #[derive(Default)]
@@ -32,10 +35,8 @@ impl StatusFile {
             _ => {
                 // A new file, because the old name could be a hard link to anything.
                 let _ = outbox.dir.remove_file(NAME.as_ref());
-                let file = outbox
-                    .dir
-                    .open_file(NAME.as_ref(), OFlags::WRONLY | OFlags::CREATE | OFlags::EXCL)?;
-                fcntl_lock(&file, FlockOperation::NonBlockingLockExclusive)?;
+                let file = outbox.dir.create_file(NAME.as_ref(), OPEN_FILE)?;
+                lock::lock_file(&file)?;
                 file
             }
         };
@@ -58,19 +59,20 @@ pub struct StatusReader(File);
 
 impl StatusReader {
     pub fn open(outbox: &Path) -> io::Result<Self> {
-        Dir::open(outbox)?.open_file(NAME.as_ref(), OFlags::RDONLY).map(Self)
+        // With a slash at its end, only a folder opens.
+        let outbox = Dir::new(File::open(outbox.join(""))?, Trust::Own, Side::Outbox);
+        outbox.read_file(NAME.as_ref()).map(|(file, _)| Self(file))
     }
 
-    /// The lock of the daemon that holds the file. Its pid is missing if it is in another container.
-    pub fn holder(&self) -> io::Result<Option<Option<Pid>>> {
-        Ok(fcntl_getlk(&self.0, &Flock::from(FlockType::ReadLock))?.map(|lock| lock.pid))
+    pub fn holder(&self) -> io::Result<Holder> {
+        lock::holder(&self.0)
     }
 
     /// The text, read until two readings agree, since a write may overlap one.
     pub fn text(&self) -> io::Result<Vec<u8>> {
         let mut previous = Vec::new();
         loop {
-            let mut text = vec![0; self.0.metadata()?.len().min(1 << 24) as usize];
+            let mut text = vec![0; self.0.metadata()?.len().min(LONGEST) as usize];
             self.0.read_exact_at(&mut text, 0)?;
             if text == previous {
                 return Ok(text);

@@ -12,7 +12,8 @@ fn the_samples_are_answered_under_the_default_settings() {
     let daemon = home.start_with(home.command(""));
     home.shell(&format!("cp '{PROJECT}'/samples/* inbox/"));
     for (puzzle, answers) in [("stone", "3\n4\n"), ("bowls", "3\n"), ("flip", "4\n")] {
-        assert_eq!(home.collect(format!("{puzzle}.in"), format!("{puzzle}.out")), answers);
+        home.wait_for_file(&format!("outbox/{puzzle}.out"), answers);
+        assert!(home.wait_for_lingering(&format!("{puzzle}.in")) <= Some(30));
     }
     daemon.stop();
     for puzzle in ["stone", "bowls", "flip"] {
@@ -29,9 +30,10 @@ fn a_renamed_file_is_read_at_once() {
     let home = Home::with("watch = { settle = '1h', rescan = '1h' }");
     let _daemon = home.start();
     home.drop_in("a.in", ROW);
-    assert_eq!(home.collect("a.in", "a.out"), "3\n");
+    home.wait_for_file("outbox/a.out", "3\n");
     home.drop_in("cut.in", &STONE[..40]);
-    assert!(home.collect("cut.in", "cut.err").contains("tree 1 ends after"));
+    home.wait_for_lingering("cut.in");
+    assert!(home.read("outbox/cut.err").contains("tree 1 ends after"));
 }
 
 #[test]
@@ -129,4 +131,14 @@ fn a_root_that_is_deleted_or_renamed_is_replaced() {
     wait_until("a new inbox", || home.exists("inbox"));
     wait_until("a healthy status", || home.run("status").code == 0);
     assert_eq!(home.run("run --outbox other").code, 2, "the new inbox is locked");
+}
+
+#[test]
+fn folders_past_the_depth_limit_are_named_and_left() {
+    let home = Home::new();
+    let [deepest, deeper] = [100, 101].map(|depth| "d/".repeat(depth) + "a.in");
+    [&deepest, &deeper].iter().for_each(|path| home.drop_in(path, ROW));
+    let output = home.run("run --once");
+    assert!(output.code == 2 && output.stdout.contains("more than 100 folders deep"));
+    assert_eq!(home.results(), [deepest.replace(".in", ".out")]);
 }

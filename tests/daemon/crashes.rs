@@ -51,7 +51,7 @@ fn every_input_and_result_survives_a_crash_at_any_step() {
 
 #[test]
 fn a_crash_just_after_moving_the_wrong_file_loses_nothing() {
-    let home = Home::new();
+    let home = Home::with("watch.settle = '0s'");
     let daemon = home.start_with(home.shell_command("ulimit -c 0; exec \"$0\" run"));
     home.arm("before-retiring", "pause");
     home.arm("retiring", "abort");
@@ -96,4 +96,24 @@ fn a_solver_panic_fails_one_file_and_no_worker() {
     assert!(home.collect("a.in", "a.err").contains("a bug in dropsolve"));
     home.drop_in("b.in", ROW);
     assert_eq!(home.collect("b.in", "b.out"), "3\n");
+}
+
+#[test]
+fn a_crash_while_a_file_lingers_archives_it_once() {
+    let points = ["noted", "before-retiring", "retiring", "retired"];
+    for (point, (content, archive)) in
+        points.iter().flat_map(|point| [(ROW, ".done"), (BAD, ".failed")].map(|case| (point, case)))
+    {
+        let home = Home::with("inputs.linger = '1s'");
+        home.write("inbox/a.in", content);
+        home.arm(point, "abort");
+        assert_eq!(home.try_shell("ulimit -c 0; exec \"$0\" run").code, -1, "{point}");
+        home.shell("rm outbox/a.*");
+        let daemon = home.start();
+        wait_until(point, || !home.exists("inbox/a.in"));
+        daemon.stop();
+        assert_eq!(home.archived(&format!("inbox/{archive}")), [content], "{point}");
+        assert_eq!(home.results(), [""; 0], "{point}");
+        home.assert_no_litter();
+    }
 }

@@ -109,7 +109,7 @@ fn a_second_daemon_exits_and_disturbs_nothing() {
 #[test]
 fn a_stop_in_a_burst_leaves_the_rest_in_the_inbox_and_the_log_complete() {
     for signal in [Signal::TERM, Signal::INT] {
-        let home = Home::new();
+        let home = Home::with("inputs.linger = '0s'");
         (0..3000).for_each(|index| home.write(format!("inbox/{index}.in"), ROW));
         let daemon = home.start();
         home.wait_for_log("answered");

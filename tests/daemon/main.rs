@@ -7,6 +7,7 @@ mod crashes;
 mod faults;
 #[path = "../harness/mod.rs"]
 mod harness;
+mod lingering;
 mod logs;
 mod modes;
 mod names;
@@ -14,3 +15,4 @@ mod names;
 mod races;
 mod readiness;
 mod service;
+mod upgrade;

@@ -142,3 +142,37 @@ fn an_oversized_file_is_refused_unread() {
     assert_eq!(home.run("run --once").code, 1);
     assert!(home.read("outbox/a.err").contains("limits.max_file_size"));
 }
+
+#[test]
+fn old_results_and_empty_folders_are_pruned_only_on_request() {
+    let home = Home::new();
+    ["old/a.in", "mixed/old.in", "mixed/new.in"].iter().for_each(|path| home.drop_in(path, ROW));
+    assert_eq!(home.run("run --once").code, 0);
+    home.write("outbox/mixed/notes.txt", "");
+    home.shell("touch -t 200101010000 outbox/old outbox/old/* outbox/mixed/old.out outbox/mixed/notes.txt inbox/old");
+    let daemon = home.start();
+    home.wait_for_scans();
+    assert_eq!(home.results().len(), 4);
+    home.reload(&daemon, "results.keep_days = 30");
+    home.wait_for_log("pruned the results files=2");
+    assert_eq!(home.results(), ["mixed/new.out", "mixed/notes.txt"]);
+    assert_eq!(
+        ["outbox/old", "inbox/old", "inbox/mixed"].map(|path| home.exists(path)),
+        [false, false, true]
+    );
+}
+
+#[test]
+fn reloading_the_workers_leaves_no_thread_behind() {
+    let home = Home::with("workers = 2");
+    let daemon = home.start();
+    let workers = || {
+        home.try_shell(&format!("cat /proc/{}/task/*/comm", daemon.0.id()))
+            .stdout
+            .matches("worker")
+            .count()
+    };
+    wait_until("two in each lane", || workers() == 4);
+    [8, 3, 5, 2].iter().for_each(|count| home.reload(&daemon, &format!("workers = {count}")));
+    wait_until("two in each lane again", || workers() == 4);
+}

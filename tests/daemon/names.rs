@@ -224,3 +224,38 @@ fn results_follow_the_umask_and_archives_keep_private_folders_private() {
     home.shell("umask 002; \"$0\" run --once");
     assert_eq!(home.shell("stat -c %a outbox/team/a.out inbox/.done/*/team"), "664\n750\n");
 }
+
+#[test]
+fn recycle_bins_snapshots_and_temporary_names_are_left_alone() {
+    let home = Home::new().unprivileged();
+    let folders = [
+        "#recycle",
+        "#snapshot",
+        "@Recycle",
+        "@Recently-Snapshot",
+        "$RECYCLE.BIN",
+        "System Volume Information",
+        "lost+found",
+    ];
+    let files = [
+        "a.partial",
+        "a.writing",
+        "a.download",
+        "a.opdownload",
+        "a.!qB",
+        "a.aria2",
+        "a.in:Zone.Identifier",
+        "a.in\u{f03a}Zone.Identifier",
+        "a___jb_old___",
+        "a___jb_tmp___",
+        "qt_temp.Ab1",
+        "_UNPACK_a",
+    ];
+    let paths =
+        folders.map(|folder| format!("{folder}/a.in")).into_iter().chain(files.map(String::from));
+    paths.for_each(|path| home.drop_in(path, ROW));
+    home.chmod("inbox/lost+found", 0);
+    assert_eq!(home.run("run --once").brief(), (0, "0 files answered, 0 refused\n"));
+    home.chmod("inbox/lost+found", 0o700);
+    assert_eq!(home.archived("inbox").len(), folders.len() + files.len());
+}

@@ -8,9 +8,11 @@ use crate::harness::*;
 const BEFORE_MOVING: [&str; 5] =
     ["solving", "drafted", "set-aside", "published", "before-retiring"];
 
+const LEAVE_AT_ONCE: &str = "watch.settle = '0s'\ninputs.linger = '0s'";
+
 /// Drops `ROW` as `a.in`, and runs `interfere` while the daemon is at `point` with it.
 fn race<T>(point: &str, interfere: impl FnOnce(&Home) -> T) -> (Daemon, Home, T) {
-    let home = Home::new();
+    let home = Home::with(LEAVE_AT_ONCE);
     let daemon = home.start();
     home.arm(point, "pause");
     home.drop_in("a.in", ROW);
@@ -119,4 +121,70 @@ fn a_marker_for_the_next_file_is_not_taken_with_the_last() {
     wait_until("the first input", || !home.archived("inbox/.done").is_empty());
     home.drop_in("a.in", ROW_1);
     assert_eq!(home.collect("a.in", "a.out"), "1\n");
+}
+
+#[test]
+fn a_lingering_file_that_changes_as_it_leaves_loses_no_version() {
+    for point in ["noted", "before-retiring"] {
+        let home = Home::with("watch.settle = '1s'");
+        let _daemon = home.start();
+        home.arm(point, "pause");
+        home.drop_in("a.in", ROW);
+        home.while_paused_at(point, || home.write("inbox/a.in", [ROW_1, ROW_0].concat()));
+        home.wait_for_file("outbox/a.out", "1\n0\n");
+        home.collect("a.in", "a.out");
+        assert_eq!(home.archived("inbox/.done"), [ROW, &[ROW_1, ROW_0].concat()], "{point}");
+    }
+}
+
+#[test]
+fn nothing_is_deleted_once_a_reload_to_archive_is_logged() {
+    let home = Home::with("inputs = { after = 'delete', linger = '0s' }");
+    (0..1500).for_each(|index| home.write(format!("inbox/{index}.in"), ROW));
+    home.arm("before-retiring", "pause");
+    let daemon = home.start();
+    home.while_paused_at("before-retiring", || home.reload(&daemon, "inputs.linger = '0s'"));
+    wait_until("every input in the archive", || home.archived("inbox/.done").len() == 1500);
+}
+
+#[test]
+fn a_folder_that_is_moved_out_keeps_its_files() {
+    let home = Home::with("inputs.linger = '0s'");
+    (0..300).for_each(|index| home.write(format!("inbox/sub/{index}.in"), ROW));
+    home.arm("before-retiring", "pause");
+    let _daemon = home.start();
+    home.while_paused_at("before-retiring", || home.rename("inbox/sub", "mine"));
+    wait_until("nothing waiting", || home.status()["waiting_count"] == 0);
+    assert_eq!((home.archived("mine").len(), home.archived("inbox/.done").len()), (299, 1));
+}
+
+#[test]
+fn a_collector_may_remove_a_folder_at_any_step() {
+    for point in ["set-aside", "placed"] {
+        let home = Home::new();
+        let daemon = home.start();
+        home.arm(point, "pause");
+        home.drop_in("sub/a.in", ROW);
+        home.while_paused_at(point, || home.shell("mv outbox/sub/* . 2>&-; rmdir outbox/sub"));
+        wait_until("the departure", || !home.exists("inbox/sub/a.in"));
+        daemon.stop();
+        assert!(home.exists("a.out") != home.exists("outbox/sub/a.out"), "{point}");
+        assert!(home.deliveries() == 1 && !home.stderr().contains("ERROR"), "{point}");
+    }
+}
+
+#[test]
+fn large_files_hold_up_no_small_one_and_count_as_being_solved() {
+    let home = Home::with("workers = 1");
+    let _daemon = home.start();
+    let writer = home.append("inbox/large.in", &ROW.repeat(30_000));
+    home.wait_for_state("large.in", "open");
+    home.arm("solving", "pause");
+    drop(writer);
+    home.while_paused_at("solving", || {
+        home.drop_in("small.in", ROW);
+        assert_eq!(home.collect("small.in", "small.out"), "3\n");
+        home.wait_for_state("large.in", "solving");
+    });
+    assert_eq!(home.collect("large.in", "large.out").lines().count(), 30_000);
 }

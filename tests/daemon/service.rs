@@ -73,6 +73,7 @@ fn a_reload_applies_a_good_file_and_survives_a_bad_one() {
         wait_until(broken, || home.stderr().matches("the old settings stay").count() > index);
         home.drop_in(format!("{index}.in"), ROW);
         assert_eq!(home.collect(format!("{index}.in"), format!("{index}.res")), "3\n");
+        wait_until("a warning", || home.run("status").stdout.contains("the old settings stay"));
         assert_eq!(home.run("status").code, 0);
     }
     assert_eq!(home.run("stop").code, 0);
@@ -118,14 +119,21 @@ fn the_documented_script_drops_and_collects() {
     assert!(
         std::fs::read_to_string(format!("{PROJECT}/docs/service.md")).unwrap().contains(&script)
     );
-    let home = Home::new();
-    let _daemon = home.start();
-    home.write("good file", STONE);
-    home.write("bad", BAD);
-    let run = |file: &str| {
-        home.try_shell(&format!("'{PROJECT}/packaging/drop-and-collect' inbox outbox {file}"))
-    };
-    assert_eq!(run("'good file'").brief(), (0, "3\n4\n"));
-    let refused = run("bad");
-    assert!(refused.code == 1 && refused.stderr.contains("line 2"));
+    for marker in ["", ".ready"] {
+        let setting =
+            if marker.is_empty() { String::new() } else { format!("watch.marker = '{marker}'") };
+        // The script does not wait for its input to leave, and here that never does.
+        let home = Home::with(&format!("inputs.after = 'keep'\n{setting}"));
+        let _daemon = home.start();
+        home.write("good file", STONE);
+        home.write("bad", BAD);
+        let run = |file: &str| {
+            home.try_shell(&format!(
+                "'{PROJECT}/packaging/drop-and-collect' inbox outbox {file} {marker}"
+            ))
+        };
+        assert_eq!(run("'good file'").brief(), (0, "3\n4\n"));
+        let refused = run("bad");
+        assert!(refused.code == 1 && refused.stderr.contains("line 2"));
+    }
 }

@@ -26,7 +26,8 @@ pub const STONE: &str = include_str!("../../samples/stone.in");
 pub const BAD: &str = "bwwb\nbbxb\nbwwb\nbwww\n";
 
 /// Short waits, and patience that no slow machine runs out of.
-const QUICK: &str = "[watch]\nsettle = '50ms'\nrescan = '100ms'\npatience = '1h'\n";
+const QUICK: &str = "watch = { settle = '50ms', rescan = '100ms', patience = '1h' }
+inputs = { linger = '100ms', linger_if_cut = '100ms' }";
 const TIME_LIMIT: Duration = Duration::from_secs(90);
 
 /// A star whose answer is `number`, so that a result tells which input it is for.
@@ -108,8 +109,10 @@ impl Home {
     pub fn configure(&self, settings: &str) {
         let (mut config, mut extra): (toml::Table, toml::Table) =
             (QUICK.parse().unwrap(), settings.parse().unwrap());
-        if let Some(toml::Value::Table(watch)) = extra.remove("watch") {
-            config["watch"].as_table_mut().unwrap().extend(watch);
+        for (section, quick) in &mut config {
+            if let Some(toml::Value::Table(keys)) = extra.remove(section) {
+                quick.as_table_mut().unwrap().extend(keys);
+            }
         }
         config.extend(extra);
         self.write("config.toml", config.to_string());
@@ -248,6 +251,31 @@ impl Home {
             })
         };
         wait_until((path, state), || is_listed(self.status()));
+    }
+
+    /// Waits for `status` to list a file as done and still in the inbox, and gives its time left.
+    pub fn wait_for_lingering(&self, path: &str) -> Option<u64> {
+        let mut listed = None;
+        wait_until((path, "to linger"), || {
+            let files = self.status()["lingering"].as_array().cloned().unwrap_or_default();
+            listed = files.into_iter().find(|file| file["path"] == path);
+            listed.is_some()
+        });
+        listed.unwrap()["seconds_left"].as_u64()
+    }
+
+    /// Sends new settings to the daemon, and waits until it has taken them.
+    pub fn reload(&self, daemon: &Daemon, settings: &str) {
+        let reloads = || self.stderr().matches("reloaded").count();
+        let before = reloads();
+        self.configure(settings);
+        daemon.signal(Signal::HUP);
+        wait_until("the reload", || reloads() > before);
+    }
+
+    /// How often a result has been delivered.
+    pub fn deliveries(&self) -> usize {
+        self.stderr().matches("outcome=").count()
     }
 
     /// Makes the daemon `panic`, `abort` or `pause` the next time that it reaches a failpoint.

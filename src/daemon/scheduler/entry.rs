@@ -1,22 +1,41 @@
-//! When one file is ready.
+//! When one file needs its next visit.
 
 use std::path::Path;
 use std::sync::Arc;
-use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::atomic::Ordering;
 use std::time::{Duration, Instant};
 
-use super::{Evidence, Hint, Job, Outcome, Timing, Wait};
-use crate::spool::{Receipt, Sighting};
+use super::job::{Arrival, Evidence, Hint, Job, JobFlags, Lane, Outcome, Wait};
+use super::policy::Policy;
+use crate::spool::{Digest, Receipt, Stay};
 
 /// A lease can be refused just after a close, and not every close sends an event.
 const FIRST_OPEN_PAUSE: Duration = Duration::from_millis(2);
 const LONGEST_OPEN_PAUSE: Duration = Duration::from_secs(1);
 /// A writer that is gone within these tries, a quarter of a second, is not worth a log line.
-const QUIET_OPEN_TRIES: u32 = 8;
+const QUIET_OPEN_TRIES: u8 = 8;
 const FIRST_FAULT_PAUSE: Duration = Duration::from_millis(100);
+/// After this many doublings, every pause is at its limit.
+const MOST_DOUBLINGS: u8 = 16;
+/// How often a placeholder is looked at while its download is under way.
+const DOWNLOAD_PAUSE: Duration = Duration::from_secs(2);
+
+/// What every entry's times depend on.
+pub struct Timing {
+    pub policy: Policy,
+    pub longest_fault_pause: Duration,
+    pub events_lost_at: Option<Instant>,
+}
+
+/// Which of the scheduler's queues holds an entry.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Queued {
+    Nowhere,
+    Until(Instant),
+    Ready,
+}
 
 pub struct Entry {
-    pub path: Arc<Path>,
     /// When it was last seen to change, or first seen.
     pub changed_at: Instant,
     /// When an event or a job last told us anything. An older scan knows no better.
@@ -24,40 +43,47 @@ pub struct Entry {
     pub wait: Wait,
     /// `None` while only a change can make it ready.
     pub due: Option<Instant>,
-    /// The void flag of the job that is running.
-    pub running: Option<Arc<AtomicBool>>,
+    pub queued: Queued,
+    pub running: Option<Arc<JobFlags>>,
+    /// The receipt of the last version that was answered.
+    pub receipt: Option<Arc<Receipt>>,
+    /// Another file in the inbox has had the same result name.
+    pub has_twin: bool,
+    /// Its size in MiB, once it is known to belong in the large lane.
+    pub large_size: Option<u16>,
     evidence: Evidence,
-    is_renamed: bool,
+    arrival: Arrival,
+    is_sent_again: bool,
     /// It was written to, and no close has been seen since.
     has_writer: bool,
-    /// The daemon has moved it back itself, and that rename is no arrival.
-    expects_own_rename: bool,
+    /// The daemon has moved it back itself, and that is no arrival.
+    expects_own_move: bool,
     /// Its job began under settings that have since changed.
     is_outdated: bool,
-    changed_before_job: Instant,
-    tries: u32,
-    receipt: Option<Box<Receipt>>,
+    tries: u8,
     /// The last reason for waiting that was worth a log line.
-    reported: Option<Wait>,
+    reported: Option<Box<Wait>>,
 }
 
 impl Entry {
-    pub fn new(path: Arc<Path>, evidence: Evidence, now: Instant, timing: &Timing) -> Self {
+    pub fn new(evidence: Evidence, now: Instant, timing: &Timing) -> Self {
         Self {
-            path,
             changed_at: now,
             known_at: now,
             wait: Wait::Settling,
-            due: Some(now + timing.settle),
+            due: Some(now + timing.policy.settle),
+            queued: Queued::Nowhere,
             running: None,
-            evidence,
-            is_renamed: false,
-            has_writer: false,
-            expects_own_rename: false,
-            is_outdated: false,
-            changed_before_job: now,
-            tries: 0,
             receipt: None,
+            has_twin: false,
+            large_size: None,
+            evidence,
+            arrival: Arrival::Unseen,
+            is_sent_again: false,
+            has_writer: false,
+            expects_own_move: false,
+            is_outdated: false,
+            tries: 0,
             reported: None,
         }
     }
@@ -65,87 +91,120 @@ impl Entry {
     pub fn hint(&mut self, hint: Hint, now: Instant, timing: &Timing) {
         self.known_at = now;
         match hint {
-            Hint::Renamed if std::mem::take(&mut self.expects_own_rename) => {}
+            Hint::Renamed | Hint::Created if std::mem::take(&mut self.expects_own_move) => {}
             Hint::Renamed => {
+                let stay = self.receipt.as_ref().map_or(Stay::Brief, |receipt| receipt.stay);
+                let was_lingering = stay != Stay::Brief && self.running.is_none();
+                self.arrive(
+                    if was_lingering { Arrival::SavedOver } else { Arrival::Renamed },
+                    now,
+                    timing,
+                );
+                (self.has_writer, self.due) = (false, Some(now));
+            }
+            Hint::Marked => {
                 self.change(Evidence::Events, now, timing);
-                (self.is_renamed, self.has_writer, self.due) = (true, false, Some(now));
+                (self.arrival, self.has_writer, self.due) = (Arrival::Renamed, false, Some(now));
             }
             // A hard link is created whole, and writes through its other name send no events.
-            Hint::Created => self.change(Evidence::Lacking, now, timing),
+            Hint::Created => self.arrive(Arrival::Unseen, now, timing),
             Hint::Written => {
-                self.change(Evidence::Events, now, timing);
-                (self.has_writer, self.receipt) = (true, None);
+                self.arrive(Arrival::Written, now, timing);
+                (self.has_writer, self.expects_own_move) = (true, false);
             }
             Hint::Closed => {
                 self.has_writer = false;
-                match self.wait {
-                    Wait::Open => self.due = Some(now),
-                    _ if self.evidence == Evidence::Lacking => {
-                        self.change(Evidence::Events, now, timing)
-                    }
-                    _ => {}
+                if self.wait == Wait::Open {
+                    self.due = Some(now);
+                } else if self.evidence == Evidence::Lacking {
+                    self.arrive(Arrival::Written, now, timing);
                 }
             }
         }
     }
 
-    pub fn see(&mut self, sighting: &Sighting, now: Instant, timing: &Timing) {
+    /// Takes what a scan saw.
+    pub fn see(&mut self, digest: Digest, now: Instant, timing: &Timing) {
         self.distrust_lost_events(timing);
-        let seen = Evidence::Stamp(sighting.stamp);
-        let is_marked = self.wait == Wait::Marker && sighting.has_marker;
-        if is_marked || self.evidence != seen && self.evidence != Evidence::Events {
-            self.change(seen, now, timing);
+        if ![Evidence::Events, Evidence::Seen(digest)].contains(&self.evidence) {
+            self.change(Evidence::Seen(digest), now, timing);
         }
     }
 
-    /// Starts it afresh, because the settings or the folders have changed.
+    /// Takes new settings or folders. A stuck file is tried again, and an answered one is not.
     pub fn reconsider(&mut self, now: Instant, timing: &Timing) {
         self.is_outdated = self.running.is_some();
-        if self.wait != Wait::Settling && !self.is_outdated {
-            (self.wait, self.tries, self.receipt) = (Wait::Settling, 0, None);
-            self.due = Some(now.max(self.changed_at + timing.settle));
+        if self.is_outdated || self.wait == Wait::Settling {
+            return;
+        }
+        let is_current =
+            self.receipt.as_ref().is_some_and(|receipt| receipt.settings == timing.policy.settings);
+        if self.wait == Wait::Lingering && is_current {
+            self.hold(Wait::Lingering, now, timing);
+        } else {
+            (self.wait, self.tries) = (Wait::Settling, 0);
+            self.due = Some(now.max(self.changed_at + timing.policy.settle));
         }
     }
 
-    pub fn start(&mut self, now: Instant, timing: &Timing) -> Job {
+    pub fn start(&mut self, path: Arc<Path>, lane: Lane, now: Instant, timing: &Timing) -> Job {
         self.distrust_lost_events(timing);
-        self.changed_before_job = self.changed_at;
-        let is_out_of_patience = now >= self.changed_at + timing.patience;
+        let is_out_of_patience = now >= self.changed_at + timing.policy.patience;
         Job {
-            path: self.path.clone(),
+            path,
+            lane,
             evidence: self.evidence,
-            is_final: self.is_renamed || is_out_of_patience,
+            arrival: self.arrival,
+            changed_at: self.changed_at,
+            is_final: matches!(self.arrival, Arrival::Renamed | Arrival::SavedOver)
+                || is_out_of_patience,
             seems_open: self.has_writer && !is_out_of_patience,
-            receipt: self.receipt.clone(),
-            is_void: self.running.insert(Arc::default()).clone(),
+            earlier: self.receipt.clone(),
+            is_sent_again: self.is_sent_again,
+            flags: self.running.insert(Arc::default()).clone(),
         }
     }
 
-    /// Takes a job's outcome. False if nothing is left to do for this file.
-    pub fn finish(&mut self, outcome: Outcome, now: Instant, timing: &Timing) -> bool {
-        let is_overtaken =
-            self.running.take().is_some_and(|is_void| is_void.load(Ordering::Relaxed));
-        self.known_at = now;
+    /// Takes the end of `job`, with the receipt of what it found answered. False if nothing is left
+    /// to do for this file.
+    pub fn finish(
+        &mut self,
+        job: &Job,
+        outcome: Outcome,
+        receipt: Option<Receipt>,
+        now: Instant,
+        timing: &Timing,
+    ) -> bool {
+        let is_overtaken = job.flags.is_cancelled.load(Ordering::Relaxed);
+        (self.running, self.known_at, self.large_size) = (None, now, None);
+        if let Some(receipt) = receipt {
+            self.receipt = Some(Arc::new(receipt));
+            self.is_sent_again &= is_overtaken;
+        }
         match outcome {
             Outcome::Returned(path) => {
-                self.change(Evidence::Lacking, now, timing);
-                self.expects_own_rename = !is_overtaken && *path == *self.path;
+                self.arrive(Arrival::Unseen, now, timing);
+                self.expects_own_move = !is_overtaken && *path == *job.path;
             }
-            // The event that voided a failed move may be that move's own, so it does not hurry the next.
-            Outcome::Unmoved(receipt, fault) => {
-                (self.evidence, self.is_renamed) = (Evidence::Stamp(receipt.stamp), false);
-                (self.expects_own_rename, self.changed_at) =
-                    (!is_overtaken, self.changed_before_job);
-                self.receipt = Some(Box::new(receipt));
+            // The event that overtook a failed move may be that move's own, so it counts for nothing.
+            Outcome::Unmoved(fault, digest) => {
+                (self.evidence, self.arrival) = (Evidence::Seen(digest), Arrival::Unseen);
+                (self.changed_at, self.is_sent_again) = (job.changed_at, false);
+                self.expects_own_move = !is_overtaken;
                 self.hold(Wait::Fault(fault), now, timing);
             }
+            // Whatever has its name now is a new file.
+            Outcome::Gone if is_overtaken => self.receipt = None,
             _ if is_overtaken => {}
             Outcome::Gone | Outcome::Folder => return false,
-            Outcome::Changed(stamp) => {
-                self.change(stamp.map_or(Evidence::Lacking, Evidence::Stamp), now, timing)
+            Outcome::Large(bytes) => {
+                self.large_size = Some(u16::try_from(bytes >> 20).unwrap_or(u16::MAX))
             }
-            Outcome::Waits(wait, stamp) => {
-                self.evidence = stamp.map_or(self.evidence, Evidence::Stamp);
+            Outcome::Changed(digest) => {
+                self.change(digest.map_or(Evidence::Lacking, Evidence::Seen), now, timing)
+            }
+            Outcome::Waits(wait, digest) => {
+                self.evidence = digest.map_or(self.evidence, Evidence::Seen);
                 self.hold(wait, now, timing);
             }
         }
@@ -161,52 +220,83 @@ impl Entry {
         match self.wait {
             Wait::Settling | Wait::CutShort(_) => true,
             Wait::Fault(_) => self.wait == later.wait && self.receipt.is_none(),
-            Wait::Open | Wait::Marker | Wait::Kept => false,
+            Wait::Open | Wait::Download(_) | Wait::Marker | Wait::Lingering => false,
         }
     }
 
     /// The reason for waiting, the first time that it is asked for.
     pub fn news(&mut self) -> Option<Wait> {
-        if self.wait == Wait::Kept {
-            self.reported = None;
-        }
-        let is_old = match (&self.reported, &self.wait) {
-            (_, Wait::Settling | Wait::Kept) | (Some(Wait::CutShort(_)), Wait::CutShort(_)) => true,
+        let is_old = match (self.reported.as_deref(), &self.wait) {
+            (_, Wait::Lingering) => {
+                self.reported = None;
+                true
+            }
+            (_, Wait::Settling) | (Some(Wait::CutShort(_)), Wait::CutShort(_)) => true,
             (_, Wait::Open) if self.tries < QUIET_OPEN_TRIES => true,
-            (reported, wait) => reported.as_ref() == Some(wait),
+            (reported, wait) => reported == Some(wait),
         };
-        (!is_old).then(|| self.reported.insert(self.wait.clone()).clone())
+        if is_old {
+            return None;
+        }
+        self.reported = Some(Box::new(self.wait.clone()));
+        Some(self.wait.clone())
     }
 
     /// Once events have been lost, silence no longer shows that the file is unchanged.
     fn distrust_lost_events(&mut self, timing: &Timing) {
-        if self.evidence == Evidence::Events && timing.events_lost_at >= Some(self.changed_at) {
-            (self.evidence, self.is_renamed) = (Evidence::Lacking, false);
+        if timing.events_lost_at >= Some(self.changed_at) {
+            self.arrival = Arrival::Unseen;
+            if self.evidence == Evidence::Events {
+                self.evidence = Evidence::Lacking;
+            }
         }
     }
 
     fn hold(&mut self, wait: Wait, now: Instant, timing: &Timing) {
-        let growth = 1 << self.tries.min(16);
-        self.tries = self.tries.saturating_add(1);
+        let growth = 1 << self.tries.min(MOST_DOUBLINGS);
+        self.tries = if wait == Wait::Lingering { 0 } else { self.tries.saturating_add(1) };
+        let policy = &timing.policy;
         self.due = match wait {
-            Wait::Settling => Some(now + timing.settle),
+            Wait::Settling => Some(now + policy.settle),
             Wait::Open => Some(now + (FIRST_OPEN_PAUSE * growth).min(LONGEST_OPEN_PAUSE)),
-            Wait::CutShort(_) => Some(now.max(self.changed_at + timing.patience)),
-            Wait::Fault(_) => Some(now + (FIRST_FAULT_PAUSE * growth).min(timing.longest_pause)),
-            Wait::Marker | Wait::Kept => None,
+            Wait::CutShort(_) => Some(now.max(self.changed_at + policy.patience)),
+            Wait::Download(_) => Some(now + DOWNLOAD_PAUSE),
+            Wait::Fault(_) => {
+                Some(now + (FIRST_FAULT_PAUSE * growth).min(timing.longest_fault_pause))
+            }
+            Wait::Marker => None,
+            Wait::Lingering => {
+                let quiet = self.receipt.as_ref().and_then(|receipt| policy.next_visit(receipt));
+                quiet.map(|quiet| self.changed_at + quiet)
+            }
         };
         self.wait = wait;
     }
 
+    /// A sender has put a new version here.
+    fn arrive(&mut self, arrival: Arrival, now: Instant, timing: &Timing) {
+        let evidence =
+            if arrival == Arrival::Unseen { Evidence::Lacking } else { Evidence::Events };
+        self.change(evidence, now, timing);
+        (self.arrival, self.is_sent_again) = (arrival, true);
+    }
+
     fn change(&mut self, evidence: Evidence, now: Instant, timing: &Timing) {
-        if let Some(is_void) = &self.running {
-            is_void.store(true, Ordering::Relaxed);
+        self.distrust_lost_events(timing);
+        if let Some(job) = &self.running {
+            job.is_cancelled.store(true, Ordering::Relaxed);
         }
-        (self.evidence, self.is_renamed, self.changed_at) = (evidence, false, now);
-        (self.wait, self.due) = (Wait::Settling, Some(now + timing.settle));
         // A move that keeps failing causes changes of its own, and its pauses must still grow.
-        if self.receipt.is_none() {
+        if !matches!(self.wait, Wait::Fault(_)) || self.receipt.is_none() {
             self.tries = 0;
+        }
+        let settled = now + timing.policy.settle;
+        let rested =
+            self.receipt.as_ref().and_then(|receipt| receipt.rests_until).unwrap_or(settled);
+        (self.evidence, self.changed_at, self.large_size) = (evidence, now, None);
+        (self.wait, self.due) = (Wait::Settling, Some(settled.max(rested)));
+        if self.queued == Queued::Ready {
+            self.queued = Queued::Nowhere;
         }
     }
 }

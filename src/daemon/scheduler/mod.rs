@@ -1,194 +1,103 @@
-//! Decides which file to read next. It does no I/O and is handed the time.
+//! Decides which file to visit next. It does no I/O and is handed the time.
+//!
+//! ```text
+//! settling ─▶ solving ─▶ published ─▶ lingering ─▶ removed
+//!     ▲                                   │
+//!     └─────────────── a change ──────────┘
+//! ```
 //!
 //! Events, scans and outcomes go in; jobs and the next time to wake come out. It remembers only
 //! the files that are in the inbox.
 
 mod entry;
+mod job;
+mod policy;
+mod queue;
 #[cfg(test)]
 mod tests;
 
-use std::collections::{BTreeMap, HashMap};
-use std::ffi::OsStr;
-use std::path::{Path, PathBuf};
+use std::collections::HashMap;
+use std::path::Path;
 use std::sync::Arc;
-use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::atomic::Ordering;
 use std::time::{Duration, Instant};
 
-use crate::config::Watch;
-use crate::spool::{Fault, Receipt, Sighting, Stamp, stem};
-use entry::Entry;
+pub use job::{Arrival, Evidence, Hint, Job, Lane, Outcome, Wait};
+pub use policy::{COARSEST_CLOCK, Mode, Policy};
+
+use crate::spool::{LedgerKey, Receipt, Sighting, same_result_names};
+use entry::{Entry, Queued, Timing};
+use queue::{ByFolder, ByTime};
 
 const LONGEST_FAULT_PAUSE: Duration = Duration::from_secs(5);
 /// Stretches that pause in a large backlog, so that retrying it does not take all the time.
-const FAULT_PAUSE_PER_NAME: Duration = Duration::from_millis(1);
-
-/// What an event says about a file.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Hint {
-    /// It was renamed into place, or its marker has appeared.
-    Renamed,
-    Created,
-    Written,
-    Closed,
-}
-
-/// What shows that a file has not changed while it settled.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Evidence {
-    /// Its changes send events, and none has come.
-    Events,
-    /// It had this stamp, which the worker has to find again.
-    Stamp(Stamp),
-    /// Nothing yet: the worker is to take a stamp.
-    Lacking,
-}
-
-/// Why a file is still in the inbox.
-#[derive(Clone, Debug, PartialEq)]
-pub enum Wait {
-    Settling,
-    Open,
-    CutShort(Arc<str>),
-    Fault(Fault),
-    Marker,
-    /// It is answered, and `inputs.after` is "keep".
-    Kept,
-}
-
-/// An attempt on one file.
-#[derive(Debug)]
-pub struct Job {
-    pub path: Arc<Path>,
-    pub evidence: Evidence,
-    /// A file that ends early is to be refused, not waited for.
-    pub is_final: bool,
-    /// Events suggest a writer. That counts only where the kernel will not say.
-    pub seems_open: bool,
-    pub receipt: Option<Box<Receipt>>,
-    /// Set when the file changes or the daemon stops, and the job should give up.
-    pub is_void: Arc<AtomicBool>,
-}
-
-/// How a job ended.
-#[derive(Debug)]
-pub enum Outcome {
-    /// The file is not in the inbox any more.
-    Gone,
-    /// It is a folder, which a scan has to enter.
-    Folder,
-    Changed(Option<Stamp>),
-    Waits(Wait, Option<Stamp>),
-    /// See [`crate::spool::Fate`].
-    Unmoved(Receipt, Fault),
-    Returned(PathBuf),
-}
+const FAULT_PAUSE_PER_FILE: Duration = Duration::from_millis(1);
+/// A large file lets smaller ones go first, until it has waited this long for each of its MiB.
+const PATIENCE_PER_MIB: Duration = Duration::from_millis(50);
 
 /// A file in the inbox, for reports.
-pub struct Waiting<'a> {
+#[derive(Clone, Copy)]
+pub struct Present<'a> {
     pub path: &'a Path,
     pub wait: &'a Wait,
     pub is_running: bool,
+    /// Its job has found it ready.
+    pub is_solving: bool,
+    /// When it last changed.
     pub since: Instant,
-}
-
-#[derive(Clone, Copy)]
-struct Timing {
-    settle: Duration,
-    patience: Duration,
-    longest_pause: Duration,
-    events_lost_at: Option<Instant>,
-}
-
-/// A place in the queue. The serial number keeps equal times in order.
-type Ticket = (Instant, u64);
-
-/// The files that share one result name, such as `a` and `a.in`. At most one of them runs.
-#[derive(Default)]
-struct Name {
-    entries: Vec<Entry>,
-    ticket: Option<Ticket>,
-}
-
-impl Name {
-    /// The file to run next, and when.
-    fn next(&self) -> Option<(Instant, usize)> {
-        if self.entries.iter().any(|entry| entry.running.is_some()) {
-            return None;
-        }
-        let entries = || self.entries.iter().zip(0..);
-        let has_turn = |&(entry, index): &(&Entry, usize)| {
-            !entries().any(|(other, place)| {
-                (other.changed_at, place) < (entry.changed_at, index) && other.holds_up(entry)
-            })
-        };
-        entries().filter(has_turn).filter_map(|(entry, index)| Some((entry.due?, index))).min()
-    }
-
-    fn position(&self, path: &Path) -> Option<usize> {
-        self.entries.iter().position(|entry| entry.path.as_os_str() == path.as_os_str())
-    }
+    pub receipt: Option<&'a Receipt>,
 }
 
 pub struct Scheduler {
-    names: HashMap<Arc<OsStr>, Name>,
-    queue: Queue,
+    entries: HashMap<Arc<Path>, Box<Entry>>,
+    /// These three may also hold paths that have moved on since; `Entry::queued` tells.
+    timers: ByTime,
+    small: ByFolder,
+    large: ByTime,
     timing: Timing,
-    running: usize,
-    /// The pairs of files that have been found to share a name since this was last emptied.
+    /// The jobs that are out, by lane.
+    running: [usize; 2],
+    /// The receipts from before a restart, until the first scan has matched them with files.
+    remembered: HashMap<LedgerKey, Receipt>,
+    /// The pairs of files that have been found to share a result name since this was last emptied.
     pub clashes: Vec<[Arc<Path>; 2]>,
 }
 
-/// The names that have a file to run, by when it is due.
-#[derive(Default)]
-struct Queue {
-    tickets: BTreeMap<Ticket, Arc<OsStr>>,
-    serial: u64,
-}
-
-impl Queue {
-    fn place(&mut self, key: &Arc<OsStr>, name: &mut Name) {
-        let due = name.next().map(|(due, _)| due);
-        if name.ticket.map(|ticket| ticket.0) != due {
-            name.ticket.and_then(|ticket| self.tickets.remove(&ticket));
-            self.serial += 1;
-            name.ticket = due.map(|due| (due, self.serial));
-            self.tickets.extend(name.ticket.map(|ticket| (ticket, key.clone())));
-        }
-    }
-}
-
 impl Scheduler {
-    pub fn new(watch: &Watch) -> Self {
-        let timing = Timing {
-            settle: watch.settle,
-            patience: watch.patience,
-            longest_pause: LONGEST_FAULT_PAUSE,
-            events_lost_at: None,
-        };
-        Self {
-            names: HashMap::new(),
-            queue: Queue::default(),
-            timing,
-            running: 0,
-            clashes: Vec::new(),
-        }
+    pub fn new(policy: Policy, remembered: HashMap<LedgerKey, Receipt>) -> Self {
+        let timing =
+            Timing { policy, longest_fault_pause: LONGEST_FAULT_PAUSE, events_lost_at: None };
+        let (entries, timers, small, large, running, clashes) = Default::default();
+        Self { entries, timers, small, large, timing, running, remembered, clashes }
     }
 
-    pub fn hint(&mut self, path: &Path, hint: Hint, now: Instant) {
-        self.update(path, Evidence::Lacking, now, |entry, timing| entry.hint(hint, now, timing));
+    pub fn hint(&mut self, path: Arc<Path>, hint: Hint, now: Instant) {
+        self.admit(&path, Evidence::Lacking, now);
+        self.update(&path, |entry, timing| entry.hint(hint, now, timing));
     }
 
-    /// Takes a whole scan that began at `started`. What it did not see is forgotten.
-    pub fn scanned(&mut self, inputs: &[Sighting], started: Instant, now: Instant) {
-        for sighting in inputs {
-            self.update(&sighting.path, Evidence::Stamp(sighting.stamp), now, |entry, timing| {
+    /// Takes a part of a scan, which began at `started`. True if it had anything new.
+    pub fn sighted(&mut self, inputs: Vec<Sighting>, started: Instant, now: Instant) -> bool {
+        let mut has_news = false;
+        for (Sighting { path, digest, .. }, place) in inputs.into_iter().zip(0..) {
+            // A nanosecond each keeps them in their order of arrival.
+            let now = now + Duration::from_nanos(place);
+            has_news |= self.admit(&path, Evidence::Seen(digest), now);
+            self.update(&path, |entry, timing| {
                 if entry.known_at < started && entry.running.is_none() {
-                    entry.see(sighting, now, timing);
+                    entry.see(digest, now, timing);
                     entry.known_at = started;
                 }
+                has_news |= entry.changed_at == now;
             });
         }
-        self.retain(|entry, _| entry.known_at >= started);
+        has_news
+    }
+
+    /// Forgets the files that a whole scan, which began at `started`, did not see where it could look.
+    pub fn forget_unseen(&mut self, started: Instant, was_hidden: impl Fn(&Path) -> bool) -> usize {
+        self.remembered = HashMap::new();
+        self.forget(|path, entry| entry.known_at < started && !was_hidden(path))
     }
 
     pub fn events_lost(&mut self, now: Instant) {
@@ -196,112 +105,208 @@ impl Scheduler {
     }
 
     /// Takes new settings. Files that are no longer inputs are forgotten, and stuck ones tried again.
-    pub fn reconfigure(&mut self, watch: &Watch, is_input: impl Fn(&Path) -> bool, now: Instant) {
-        (self.timing.settle, self.timing.patience) = (watch.settle, watch.patience);
-        self.retain(|entry, timing| {
-            entry.reconsider(now, timing);
-            is_input(&entry.path)
-        });
+    pub fn reconfigure(&mut self, policy: Policy, is_input: impl Fn(&Path) -> bool, now: Instant) {
+        self.timing.policy = policy;
+        self.forget(|path, _| !is_input(path));
+        for (path, entry) in &mut self.entries {
+            entry.reconsider(now, &self.timing);
+            set_timer(&mut self.timers, path, entry);
+        }
     }
 
     /// Tells every running job to give up. Their files are due again as soon as they have.
-    pub fn void_all(&self) {
-        let entries = self.names.values().flat_map(|name| &name.entries);
-        entries
-            .filter_map(|entry| entry.running.as_ref())
-            .for_each(|flag| flag.store(true, Ordering::Relaxed));
+    pub fn cancel_all(&self) {
+        for job in self.entries.values().filter_map(|entry| entry.running.as_ref()) {
+            job.is_cancelled.store(true, Ordering::Relaxed);
+        }
     }
 
-    pub fn next_job(&mut self, now: Instant) -> Option<Job> {
-        let first = self.queue.tickets.first_entry().filter(|first| first.key().0 <= now)?;
-        let name = self.names.get_mut(&first.remove())?;
-        name.ticket = None;
-        let (_, index) = name.next()?;
-        self.running += 1;
-        Some(name.entries[index].start(now, &self.timing))
-    }
-
-    /// Takes a job's outcome, and returns the reason that its file waits if that is new.
-    pub fn finished(&mut self, path: &Path, outcome: Outcome, now: Instant) -> Option<Wait> {
-        let backlog = u32::try_from(self.names.len()).unwrap_or(u32::MAX);
-        self.timing.longest_pause = LONGEST_FAULT_PAUSE.max(FAULT_PAUSE_PER_NAME * backlog);
-        let (key, mut name) = self.names.remove_entry(stem(path.as_os_str()))?;
-        let mut news = None;
-        if let Some(index) = name.position(path) {
-            self.running -= 1;
-            if name.entries[index].finish(outcome, now, &self.timing) {
-                news = name.entries[index].news();
-            } else {
-                name.entries.remove(index);
+    /// The next of the files that [`Self::wake_due`] has found due.
+    pub fn next_job(&mut self, lane: Lane, now: Instant) -> Option<Job> {
+        loop {
+            let path = match lane {
+                Lane::Small => self.small.pop()?,
+                Lane::Large => self.large.pop()?.1,
+            };
+            let is_held_up = self.is_held_up(&path);
+            let Some(entry) =
+                self.entries.get_mut(&path).filter(|entry| entry.queued == Queued::Ready)
+            else {
+                continue;
+            };
+            entry.queued = Queued::Nowhere;
+            if entry.due.is_none_or(|due| due > now) {
+                set_timer(&mut self.timers, &path, entry);
+            } else if !is_held_up {
+                self.running[lane as usize] += 1;
+                return Some(entry.start(path, lane, now, &self.timing));
             }
         }
-        if !name.entries.is_empty() {
-            self.queue.place(&key, &mut name);
-            self.names.insert(key, name);
+    }
+
+    /// Takes a job's end, and returns the reason that its file waits if that is new.
+    pub fn finished(
+        &mut self,
+        job: &Job,
+        outcome: Outcome,
+        receipt: Option<Receipt>,
+        now: Instant,
+    ) -> Option<Wait> {
+        let backlog = u32::try_from(self.entries.len()).unwrap_or(u32::MAX);
+        self.timing.longest_fault_pause = LONGEST_FAULT_PAUSE.max(FAULT_PAUSE_PER_FILE * backlog);
+        self.running[job.lane as usize] -= 1;
+        let entry = self.entries.get_mut(&job.path)?;
+        let has_twin = entry.has_twin;
+        let mut news = None;
+        if entry.finish(job, outcome, receipt, now, &self.timing) {
+            news = entry.news();
+            set_timer(&mut self.timers, &job.path, entry);
+        } else {
+            self.entries.remove(&job.path);
+        }
+        if has_twin {
+            self.wake_twins(&job.path);
         }
         news
     }
 
-    /// When the next job is due.
+    /// When the next file falls due. Those that are due already wait only for room.
     pub fn next_due(&self) -> Option<Instant> {
-        self.queue.tickets.first_key_value().map(|(ticket, _)| ticket.0)
+        self.timers.first_time()
     }
 
-    pub fn running(&self) -> usize {
-        self.running
+    pub fn running(&self, lane: Lane) -> usize {
+        self.running[lane as usize]
     }
 
-    /// The files in the inbox that have no result yet, in no order.
-    pub fn waiting(&self) -> impl Iterator<Item = Waiting<'_>> {
-        let entries = self.names.values().flat_map(|name| &name.entries);
-        entries.filter(|entry| entry.wait != Wait::Kept).map(|entry| Waiting {
-            path: &entry.path,
+    pub fn is_idle(&self) -> bool {
+        self.running == [0; 2]
+    }
+
+    /// The files in the inbox, in no order.
+    pub fn files(&self) -> impl Iterator<Item = Present<'_>> {
+        self.entries.iter().map(|(path, entry)| Present {
+            path,
             wait: &entry.wait,
             is_running: entry.running.is_some(),
+            is_solving: entry
+                .running
+                .as_ref()
+                .is_some_and(|job| job.is_solving.load(Ordering::Relaxed)),
             since: entry.changed_at,
+            receipt: entry.receipt.as_deref(),
         })
     }
 
-    /// Whether all that is left has made no progress for `watch.patience`.
-    pub fn is_stuck_or_empty(&self, now: Instant) -> bool {
-        let is_stuck = |file: Waiting| {
-            matches!(file.wait, Wait::Open | Wait::Fault(_) | Wait::Marker)
-                && now >= file.since + self.timing.patience
+    /// Whether every file is answered, or has made no progress for `watch.patience`.
+    pub fn is_done_or_stuck(&self, now: Instant) -> bool {
+        self.files().all(|file| match file.wait {
+            Wait::Lingering => true,
+            Wait::Settling | Wait::CutShort(_) => false,
+            Wait::Open | Wait::Download(_) | Wait::Fault(_) | Wait::Marker => {
+                !file.is_solving && now >= file.since + self.timing.policy.patience
+            }
+        })
+    }
+
+    /// Makes an entry for `path`, unless it has one. True if it had none.
+    fn admit(&mut self, path: &Arc<Path>, evidence: Evidence, now: Instant) -> bool {
+        if self.entries.contains_key(path) {
+            return false;
+        }
+        let mut entry = Box::new(Entry::new(evidence, now, &self.timing));
+        if !self.remembered.is_empty() {
+            entry.receipt = self.remembered.remove(&LedgerKey::of(path)).map(Arc::new);
+        }
+        for other in same_result_names(path) {
+            if let Some(twin) = self.entries.get_mut(other.as_path()) {
+                (entry.has_twin, twin.has_twin) = (true, true);
+                self.clashes.push([other.into(), path.clone()]);
+            }
+        }
+        self.entries.insert(path.clone(), entry);
+        true
+    }
+
+    fn update(&mut self, path: &Arc<Path>, change: impl FnOnce(&mut Entry, &Timing)) {
+        let Some(entry) = self.entries.get_mut(path) else { return };
+        change(entry, &self.timing);
+        set_timer(&mut self.timers, path, entry);
+        if entry.has_twin {
+            self.wake_twins(path);
+        }
+    }
+
+    /// Moves the files whose time has come into the queue of their lane.
+    pub fn wake_due(&mut self, now: Instant) {
+        while self.timers.first_time().is_some_and(|time| time <= now)
+            && let Some((time, path)) = self.timers.pop()
+        {
+            let Some(entry) =
+                self.entries.get_mut(&path).filter(|entry| entry.queued == Queued::Until(time))
+            else {
+                continue;
+            };
+            entry.queued = Queued::Ready;
+            match entry.large_size {
+                Some(mib) => self.large.push(now + PATIENCE_PER_MIB * mib.into(), path),
+                None => self.small.push(path),
+            }
+        }
+    }
+
+    /// Of the files that share a result name, such as `a` and `a.in`, one runs at a time, and the
+    /// one that changed last runs last.
+    fn is_held_up(&self, path: &Path) -> bool {
+        let Some(entry) = self.entries.get(path).filter(|entry| entry.has_twin) else {
+            return false;
         };
-        self.waiting().all(is_stuck)
+        same_result_names(path).any(|other| {
+            self.entries.get(other.as_path()).is_some_and(|twin| {
+                let is_earlier = (twin.changed_at, other.as_path()) < (entry.changed_at, path);
+                twin.running.is_some() || is_earlier && twin.holds_up(entry)
+            })
+        })
     }
 
-    /// Changes the entry of `path`, which is first made with `evidence` if there is none.
-    fn update(
-        &mut self,
-        path: &Path,
-        evidence: Evidence,
-        now: Instant,
-        change: impl FnOnce(&mut Entry, &Timing),
-    ) {
-        let slot = self.names.entry(stem(path.as_os_str()).into());
-        let key = slot.key().clone();
-        let name = slot.or_default();
-        let index = name.position(path).unwrap_or_else(|| {
-            let entry = Entry::new(path.into(), evidence, now, &self.timing);
-            self.clashes
-                .extend(name.entries.last().map(|other| [other.path.clone(), entry.path.clone()]));
-            name.entries.reserve_exact(1);
-            name.entries.push(entry);
-            name.entries.len() - 1
-        });
-        change(&mut name.entries[index], &self.timing);
-        self.queue.place(&key, name);
+    /// Queues the files again that `path` may have held up.
+    fn wake_twins(&mut self, path: &Path) {
+        for other in same_result_names(path) {
+            if let Some(twin) = self.entries.get_mut(other.as_path()) {
+                set_timer(&mut self.timers, &other.into(), twin);
+            }
+        }
     }
 
-    /// Visits every entry, and forgets the idle ones for which `keep` is false.
-    fn retain(&mut self, mut keep: impl FnMut(&mut Entry, &Timing) -> bool) {
-        self.names.retain(|key, name| {
-            name.entries.retain_mut(|entry| keep(entry, &self.timing) || entry.running.is_some());
-            self.queue.place(key, name);
-            !name.entries.is_empty()
+    /// Forgets the idle entries for which `is_gone` holds, and says how many there were.
+    fn forget(&mut self, is_gone: impl Fn(&Path, &Entry) -> bool) -> usize {
+        let gone: Vec<_> = self
+            .entries
+            .extract_if(|path, entry| entry.running.is_none() && is_gone(path, entry))
+            .collect();
+        for (path, _) in gone.iter().filter(|(_, entry)| entry.has_twin) {
+            self.wake_twins(path);
+        }
+        // A burst's tables are given back, and stop slowing down every later visit.
+        self.entries.shrink_to(self.entries.len() * 2);
+        let entries = &self.entries;
+        self.timers.retain(|time, path| {
+            entries.get(path).is_some_and(|entry| entry.queued == Queued::Until(time))
         });
-        // A burst's table is given back, and stops slowing down every later visit.
-        self.names.shrink_to(self.names.len() * 2);
+        gone.len()
+    }
+}
+
+/// Sees that an entry is looked at no later than it is due. One that is written to again and again
+/// keeps its first timer, and gets the next when that has run out.
+fn set_timer(timers: &mut ByTime, path: &Arc<Path>, entry: &mut Entry) {
+    let Some(due) = entry.due.filter(|_| entry.running.is_none()) else { return };
+    match entry.queued {
+        Queued::Ready => {}
+        Queued::Until(time) if time <= due => {}
+        _ => {
+            entry.queued = Queued::Until(due);
+            timers.push(due, path.clone());
+        }
     }
 }

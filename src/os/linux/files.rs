@@ -1,27 +1,32 @@
-//! Leases, `syncfs`, `renameat2` and process handles.
+//! Leases, `syncfs` and `renameat2`.
 
 use std::ffi::OsStr;
 use std::fs::File;
 use std::io;
-use std::os::fd::{AsRawFd, OwnedFd};
+use std::os::fd::AsRawFd;
 use std::sync::{Arc, LazyLock};
 
-use rustix::event::{PollFd, PollFlags, poll};
-use rustix::fs::{RenameFlags, fstatfs, renameat_with, syncfs};
-use rustix::io::{Errno, retry_on_intr};
-use rustix::process::{Pid, PidfdFlags, Signal, pidfd_open, pidfd_send_signal};
+use rustix::fs::{OFlags, RenameFlags, fstatfs, renameat_with, syncfs};
+use rustix::io::Errno;
 
-use super::{Abilities, Writers, rename_by_link};
+use crate::os::facts::Writers;
+
+/// Opens a folder only to pass through it, which needs no right to list it.
+pub const PASS_THROUGH: OFlags = OFlags::PATH;
 
 /// `statfs` types: ext2 to ext4, XFS, Btrfs, F2FS and tmpfs.
 const LOCAL_DISKS: [u32; 5] = [0xef53, 0x5846_5342, 0x9123_683e, 0xf2f5_2010, 0x0102_1994];
 /// NFS, CIFS and SMB2. Their clients also refuse a lease that the server has not granted them.
 const SHARES: [u32; 3] = [0x6969, 0xff53_4d42, 0xfe53_4d42];
 
-pub fn abilities(folder: &File) -> Abilities {
-    let Ok(system) = fstatfs(folder) else { return Abilities::default() };
-    let kind = system.f_type as u32;
-    Abilities { leases: !SHARES.contains(&kind), sync_all: LOCAL_DISKS.contains(&kind) }
+/// Whether only this kernel changes the file system, so that every change sends an event and
+/// [`sync_all`] makes it durable.
+pub fn is_on_local_disk(file: &File) -> bool {
+    is_on(&LOCAL_DISKS, file)
+}
+
+fn is_on(kinds: &[u32], file: &File) -> bool {
+    fstatfs(file).is_ok_and(|system| kinds.contains(&(system.f_type as u32)))
 }
 
 /// Asks for a read lease, which is refused while a writer has the file open or mapped.
@@ -34,7 +39,9 @@ pub fn writers(file: &File) -> Writers {
     }
     match set_lease(file, libc::F_RDLCK).and_then(|()| set_lease(file, libc::F_UNLCK)) {
         Ok(()) => Writers::None,
-        Err(error) if error.kind() == io::ErrorKind::WouldBlock => Writers::Some,
+        Err(error) if error.kind() == io::ErrorKind::WouldBlock && !is_on(&SHARES, file) => {
+            Writers::Some
+        }
         Err(_) => Writers::Unknown,
     }
 }
@@ -51,26 +58,11 @@ pub fn sync_all(folder: &File) -> io::Result<()> {
     Ok(syncfs(folder)?)
 }
 
-/// Renames, but fails with `AlreadyExists` rather than replace anything.
+/// Renames, but fails with `AlreadyExists` rather than replace anything, and with `Unsupported`
+/// where the file system cannot promise that.
 pub fn rename_new(from: &File, old: &OsStr, to: &File, new: &OsStr) -> io::Result<()> {
     match renameat_with(from, old, to, new, RenameFlags::NOREPLACE) {
-        Err(Errno::INVAL | Errno::NOSYS) => rename_by_link(from, old, to, new),
+        Err(Errno::INVAL | Errno::NOSYS) => Err(io::ErrorKind::Unsupported.into()),
         result => Ok(result?),
-    }
-}
-
-/// One process, even if its pid is later given to another.
-pub struct Process(OwnedFd);
-
-impl Process {
-    pub fn find(pid: Pid) -> io::Result<Self> {
-        Ok(Self(pidfd_open(pid, PidfdFlags::empty())?))
-    }
-
-    /// Asks it to stop, and waits until it has gone.
-    pub fn stop(&self) -> io::Result<()> {
-        pidfd_send_signal(&self.0, Signal::TERM)?;
-        retry_on_intr(|| poll(&mut [PollFd::new(&self.0, PollFlags::IN)], None))?;
-        Ok(())
     }
 }

@@ -1,0 +1,114 @@
+//! The threads that visit files.
+
+use std::io;
+use std::sync::Arc;
+use std::time::Instant;
+
+use crossbeam_channel::{Receiver, Sender, bounded};
+
+use super::attempt::{Attempt, Finished};
+use super::commit::{self, Chore, Onward, Step, ToFinisher};
+use super::visit::{Next, visit};
+use crate::daemon::context::Current;
+use crate::daemon::scheduler::{Job, Lane};
+use crate::daemon::threads::spawn;
+use crate::os;
+use crate::resources::Resources;
+
+/// What the daemon needs besides its trees is at least this, and at most a sixteenth of a large limit.
+const OTHER_MEMORY: u64 = 48 << 20;
+/// Beyond one a thread, so many large files are under way, so that committing one idles no thread.
+const SPARE_LARGE_JOBS: usize = 2;
+
+/// The event loop's end of all the threads that work on files.
+pub struct Workers {
+    pub finished: Receiver<Vec<Finished>>,
+    /// A queue for each lane. `None` ends the thread that takes it.
+    lanes: [(Sender<Option<Job>>, Receiver<Option<Job>>); 2],
+    /// The threads in each lane.
+    count: usize,
+    /// The most jobs in flight. Every channel on their way has room for all of them.
+    most_jobs: usize,
+    worker: Worker,
+}
+
+#[derive(Clone)]
+struct Worker {
+    current: Current,
+    resources: Arc<Resources>,
+    onward: Onward,
+}
+
+impl Workers {
+    pub fn start(current: &Current, most_jobs: usize) -> io::Result<Self> {
+        let (to_loop, finished) = bounded(most_jobs);
+        let limit = os::memory_limit();
+        let resources =
+            Arc::new(Resources::new(1, limit.saturating_sub(OTHER_MEMORY.max(limit / 16))));
+        let worker = Worker {
+            current: current.clone(),
+            resources,
+            onward: commit::start(current, most_jobs, to_loop)?,
+        };
+        // Each thread may be sent its end while the lane is full of jobs.
+        let lanes = [(); 2].map(|()| bounded(most_jobs * 2));
+        let mut workers = Self { finished, lanes, count: 0, most_jobs, worker };
+        workers.resize(current.get().config.workers()).map(|()| workers)
+    }
+
+    /// Starts or ends threads until each lane has `count`.
+    pub fn resize(&mut self, count: usize) -> io::Result<()> {
+        self.worker.resources.set_cores(count);
+        let count = count.min(self.most_jobs);
+        while self.count < count {
+            for (_, jobs) in &self.lanes {
+                let (jobs, worker) = (jobs.clone(), self.worker.clone());
+                spawn("worker", move || {
+                    jobs.iter().map_while(|job| job).for_each(|job| worker.work(job))
+                })?;
+            }
+            self.count += 1;
+        }
+        while self.count > count && self.lanes.iter().all(|(lane, _)| lane.len() < self.most_jobs) {
+            self.lanes.iter().for_each(|(lane, _)| drop(lane.send(None)));
+            self.count -= 1;
+        }
+        Ok(())
+    }
+
+    /// The most jobs of one lane that may be in flight.
+    pub fn room(&self, lane: Lane) -> usize {
+        let large = (self.count + SPARE_LARGE_JOBS).min(self.most_jobs / 2);
+        if lane == Lane::Large { large } else { self.most_jobs - large }
+    }
+
+    pub fn send(&self, job: Job) {
+        let _ = self.lanes[job.lane as usize].0.send(Some(job));
+    }
+
+    /// A chore that finds no room is asked for again after the next scan.
+    pub fn ask_for(&self, chore: Chore) {
+        let finisher = &self.worker.onward.finisher;
+        if finisher.len() < self.most_jobs {
+            let _ = finisher.try_send(ToFinisher::Chore(chore));
+        }
+    }
+}
+
+impl Worker {
+    /// Sending fails only while the process is ending.
+    fn work(&self, job: Job) {
+        let mut attempt =
+            Attempt { job, context: self.current.get(), started: Instant::now(), solution: None };
+        let Onward { publisher, finisher, event_loop } = &self.onward;
+        match visit(&mut attempt, &self.resources) {
+            Ok(Next::Publish(input, then)) => {
+                drop(publisher.send(Box::new(Step { attempt, input, then })))
+            }
+            Ok(Next::Finish(input, then)) => {
+                drop(finisher.send(ToFinisher::Inputs(vec![Step { attempt, input, then }])))
+            }
+            Err(outcome) => drop(event_loop.send(vec![attempt.end(outcome, None)])),
+        }
+    }
+}

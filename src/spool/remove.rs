@@ -1,0 +1,199 @@
+//! The second step of a commit, for inputs whose time has come: they leave by way of `.retiring`.
+
+use std::ffi::OsStr;
+use std::io;
+use std::path::{Path, PathBuf};
+
+use super::dir::{Dir, PRIVATE_FOLDER, is_no_folder, split};
+use super::fault::{Denied, Doing, Fault, Setback};
+use super::publish::Published;
+use super::receipt::Receipt;
+use super::retiring::{RETIRING, Rival, put_back, put_back_marker};
+use super::roots::Spool;
+use super::stamp::Stamp;
+use super::transfer::{IfTaken, move_file};
+use super::versions::InputArchives;
+use super::{names, own};
+use crate::config::Config;
+use crate::failpoint;
+
+const ARCHIVING: &str = "archive the input";
+
+/// The only mover of inputs, for the time of one batch.
+pub struct Remover<'a> {
+    spool: &'a Spool,
+    config: &'a Config,
+    archives: InputArchives<'a>,
+    passage: Option<Passage>,
+}
+
+/// The private folder through which the inputs of one folder leave.
+struct Passage {
+    folder: PathBuf,
+    dir: Dir,
+    /// The folders that were made for it, from the top, each with its parent.
+    made: Vec<(Dir, PathBuf)>,
+}
+
+impl<'a> Remover<'a> {
+    pub fn new(spool: &'a Spool, config: &'a Config) -> Self {
+        Self { spool, config, archives: InputArchives::new(spool), passage: None }
+    }
+
+    /// Archives the input, or deletes it if it was answered and `deletes` says so. That is asked once
+    /// the input is out of the inbox, so a reload holds for every file that is still there.
+    ///
+    /// The receipt comes back for an input that has to stay.
+    pub fn remove(
+        &mut self,
+        published: Published,
+        deletes: impl FnOnce() -> bool,
+    ) -> (Receipt, Result<(), Setback>) {
+        let mut receipt = published.receipt.clone();
+        let removed = self.try_remove(published, &mut receipt, deletes);
+        (receipt, removed)
+    }
+
+    fn try_remove(
+        &mut self,
+        published: Published,
+        receipt: &mut Receipt,
+        deletes: impl FnOnce() -> bool,
+    ) -> Result<(), Setback> {
+        let needless = published.extended_copy().unwrap_or(receipt).clone();
+        let input = published.input;
+        let (path, seen_marker) = (input.path.clone(), input.marker);
+        let (folder, name) = split(&path);
+        // The folder is found anew for each file, since it may have been moved out of the inbox.
+        let origin = self.spool.inbox.dir.descend(folder).map_err(not_moved)?;
+        if origin.stamp(name).map_err(not_moved)? != Some(input.stamp) {
+            return Err(Setback::Changed);
+        }
+        failpoint::reach("before-retiring");
+        let retiring = self.take_out(&origin, &path)?;
+        let marker = names::marker_name(name, self.config)
+            .filter(|marker| origin.rename(marker, &retiring, marker).is_ok());
+        failpoint::reach("retiring");
+        let moved = input.unwritten_stamp(&retiring).ok().flatten();
+        // A share keeps a deleted file under another name for as long as it is open.
+        drop(input);
+        if !moved.is_some_and(|moved| moved.has_same_content(receipt.stamp)) {
+            let name = put_back(&retiring, name, &origin, Rival::Active, self.config)
+                .map_err(not_moved)?;
+            return Err(Setback::Returned(folder.join(name)));
+        }
+        let is_deleted = !receipt.is_refusal && deletes();
+        if let Err(fault) = self.dispose(&retiring, &path, receipt, &needless, is_deleted) {
+            put_back(&retiring, name, &origin, Rival::Unlikely, self.config).map_err(not_moved)?;
+            // Moving there and back alters the stamp.
+            let stamp = origin
+                .stamp(name)
+                .ok()
+                .flatten()
+                .filter(|stamp| stamp.has_same_content(receipt.stamp));
+            receipt.stamp = stamp.unwrap_or(receipt.stamp);
+            return Err(fault.into());
+        }
+        failpoint::reach("retired");
+        if let Some(marker) = marker {
+            let is_spent =
+                is_spent(seen_marker, retiring.stamp(&marker).ok().flatten(), &origin, name);
+            let without_copy = Receipt { has_copy: false, ..receipt.clone() };
+            if !is_spent
+                || self
+                    .dispose(&retiring, &folder.join(&marker), receipt, &without_copy, is_deleted)
+                    .is_err()
+            {
+                let _ = put_back_marker(&retiring, &marker, &origin, &marker);
+            }
+        }
+        Ok(())
+    }
+
+    /// Moves an input into its passage, and returns that.
+    fn take_out(&mut self, origin: &Dir, path: &Path) -> Result<Dir, Setback> {
+        let (folder, name) = split(path);
+        let mut passage = match self
+            .passage
+            .take()
+            .filter(|passage| passage.folder.as_os_str() == folder.as_os_str())
+        {
+            Some(passage) => passage,
+            None => {
+                let top =
+                    self.spool.inbox.work_folder().map_err(|error| not_moved_from_inbox(&error))?;
+                Passage::make(top, folder, folder).map_err(|error| not_moved_from_inbox(&error))?
+            }
+        };
+        let mut moved = origin.rename(name, &passage.dir, name);
+        // A folder on another mount gets a `.retiring` of its own, which a scan finds after a crash.
+        if moved.as_ref().is_err_and(|error| error.kind() == io::ErrorKind::CrossesDevices) {
+            passage =
+                Passage::make(origin.clone(), Path::new(RETIRING), folder).map_err(not_moved)?;
+            moved = origin.rename(name, &passage.dir, name);
+        }
+        let dir = self.passage.insert(passage).dir.clone();
+        moved.map(|()| dir).map_err(not_moved)
+    }
+
+    fn dispose(
+        &mut self,
+        retiring: &Dir,
+        path: &Path,
+        receipt: &mut Receipt,
+        needless: &Receipt,
+        is_deleted: bool,
+    ) -> Result<(), Fault> {
+        let name = split(path).1;
+        if is_deleted {
+            return retiring.remove_file(name).doing("delete the input");
+        }
+        let put = |to: &Dir, name: &OsStr, if_taken: IfTaken| {
+            move_file(retiring, name, to, name, if_taken)
+        };
+        receipt.generation =
+            Some(self.archives.store(path, receipt, Some(needless), put).doing(ARCHIVING)?);
+        Ok(())
+    }
+}
+
+/// Whether a marker that has moved is the input's own, and not one for the next file of its name.
+/// Its own may have been written to since, as by `sha256sum a.in > a.in.ready`.
+fn is_spent(seen: Option<Stamp>, moved: Option<Stamp>, origin: &Dir, input: &OsStr) -> bool {
+    let (Some(seen), Some(moved)) = (seen, moved) else { return false };
+    seen.has_same_content(moved)
+        || seen.inode == moved.inode && !matches!(origin.stat(input), Ok(Some(_)))
+}
+
+fn not_moved(error: io::Error) -> Setback {
+    if is_no_folder(&error) {
+        Setback::Changed
+    } else {
+        Fault::of(Denied::MovingFile, &error).into()
+    }
+}
+
+/// The fault is not in the sender's folder.
+fn not_moved_from_inbox(error: &io::Error) -> Setback {
+    Fault::during("move the input out of the inbox", error).into()
+}
+
+impl Passage {
+    /// Makes `path` below `top`, for the inputs of `folder`.
+    fn make(top: Dir, path: &Path, folder: &Path) -> io::Result<Self> {
+        let mut passage = Self { folder: folder.to_owned(), dir: top, made: Vec::new() };
+        for name in path {
+            let (inner, _) = own::ensure_own(&passage.dir, name, PRIVATE_FOLDER)?;
+            passage.made.push((std::mem::replace(&mut passage.dir, inner), name.into()));
+        }
+        Ok(passage)
+    }
+}
+
+impl Drop for Passage {
+    fn drop(&mut self) {
+        for (parent, name) in self.made.iter().rev() {
+            let _ = parent.remove_folder(name.as_os_str());
+        }
+    }
+}
