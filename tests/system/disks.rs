@@ -1,4 +1,4 @@
-//! Power cuts, full disks and file systems that send no events.
+//! Power cuts, full disks and a cap on memory.
 
 use std::fs;
 
@@ -6,21 +6,6 @@ use rustix::process::Signal;
 
 use crate::harness::*;
 use crate::*;
-
-struct Mount<'a>(&'a Home, &'static str);
-
-impl<'a> Mount<'a> {
-    fn new(home: &'a Home, command: &str, folder: &'static str) -> Option<Self> {
-        is_possible(home, &format!("mkdir -p {folder} && {command} {folder}"))
-            .then(|| Self(home, folder))
-    }
-}
-
-impl Drop for Mount<'_> {
-    fn drop(&mut self) {
-        self.0.try_shell(&format!("umount {0} || umount -l {0}", self.1));
-    }
-}
 
 /// What a power cut did: results that are not whole, and inputs that left without a result.
 #[derive(Debug, Default, PartialEq)]
@@ -31,9 +16,10 @@ struct Damage {
 
 /// Freezes the daemon at several moments, and inspects a copy of the disk as it is just then. The
 /// inbox is elsewhere and loses nothing, which is the worst case.
-fn power_cuts(sync: bool) -> Option<Damage> {
-    let home =
-        Home::with(&format!("outbox = 'disk/outbox'\nresults.sync = {sync}\nwatch.settle = '0s'"));
+fn power_cuts(sync: bool, linger: &str) -> Option<Damage> {
+    let home = Home::with(&format!(
+        "outbox = 'disk/outbox'\nresults.sync = {sync}\nwatch.settle = '{linger}'\ninputs.linger = '{linger}'"
+    ));
     is_possible(&home, "truncate -s 96M image && mkfs.ext4 -q -N 40000 image").then_some(())?;
     let _disk = Mount::new(&home, "mount -o loop,commit=600 image", "disk")?;
     let daemon = home.start();
@@ -76,17 +62,19 @@ fn power_cuts(sync: bool) -> Option<Damage> {
 
 #[test]
 fn a_power_cut_tears_and_loses_nothing() {
-    assert!(
-        power_cuts(true)
-            .inspect(|damage| println!("{damage:?}"))
-            .is_none_or(|damage| damage == Damage::default())
-    );
+    for linger in ["0s", "100ms"] {
+        assert!(
+            power_cuts(true, linger)
+                .inspect(|damage| println!("{damage:?}"))
+                .is_none_or(|damage| damage == Damage::default())
+        );
+    }
 }
 
 #[test]
 fn without_syncing_the_same_power_cuts_do_damage() {
     assert!(
-        power_cuts(false)
+        power_cuts(false, "0s")
             .inspect(|damage| println!("{damage:?}"))
             .is_none_or(|damage| damage.torn > 0 && damage.missing > 0)
     );
@@ -120,14 +108,28 @@ fn a_full_outbox_stalls_until_there_is_room() {
 }
 
 #[test]
-fn folders_on_a_file_system_that_sends_no_events() {
-    let home = Home::with("inbox = 'view/inbox'\noutbox = 'view/outbox'");
-    let Some(_view) = Mount::new(&home, "mkdir real && bindfs real", "view") else { return };
-    let _daemon = home.start();
-    for number in 1..4 {
-        home.write("real/inbox/sub/a.in", star(number));
-        home.wait_for_file("real/outbox/sub/a.out", &format!("{number}\n"));
-        wait_until("the archiving", || home.archived("real/inbox/.done").len() == number);
+fn large_trees_share_a_cap_on_memory() {
+    let home = Home::with("workers = 2\nwatch.patience = '2s'\ninputs.linger = '0s'");
+    let name = format!("dropsolve-{}", std::process::id());
+    let (group, limit) = match std::path::Path::new("/sys/fs/cgroup/memory").exists() {
+        true => (format!("/sys/fs/cgroup/memory/{name}"), "memory.limit_in_bytes"),
+        false => (format!("/sys/fs/cgroup/{name}"), "memory.max"),
+    };
+    if !is_possible(&home, &format!("mkdir {group} && echo 160M > {group}/{limit}")) {
+        return;
     }
-    assert_eq!(home.archived("real/outbox/.replaced"), ["1\n", "2\n"]);
+    for (name, nodes) in [("a", 5_000_000), ("b", 5_000_000), ("huge", 12_000_000)] {
+        home.shell(&format!(
+            "\"$0\" generate stone --shape star --nodes {nodes} > inbox/{name}.in"
+        ));
+    }
+    home.write("inbox/tiny.in", ROW);
+    let output =
+        home.try_shell(&format!("echo $$ > {group}/cgroup.procs && exec \"$0\" run --once"));
+    home.shell(&format!("rmdir {group}"));
+    assert_eq!(
+        (output.code, home.results()),
+        (2, ["a.out", "b.out", "tiny.out"].map(String::from).into())
+    );
+    assert!(output.stdout.contains("huge.in: retrying") && output.stdout.contains("memory"));
 }

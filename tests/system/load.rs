@@ -9,20 +9,24 @@ use rustix::process::Signal;
 use crate::harness::*;
 use crate::*;
 
-/// A pause of up to `most` microseconds that is spread evenly over the rounds.
-fn jitter(round: usize, most: usize) -> Duration {
-    Duration::from_micros((round * 7919 % most) as u64)
+#[test]
+fn two_hundred_kills_under_load() {
+    kill_under_load("0s");
 }
 
 #[test]
-fn two_hundred_kills_under_load() {
-    let home = Home::with("watch.settle = '0s'");
+fn two_hundred_kills_while_files_linger() {
+    kill_under_load("25ms");
+}
+
+fn kill_under_load(linger: &str) {
+    let home = Home::with(&format!("watch.settle = '0s'\ninputs.linger = '{linger}'"));
     let name = |number: usize| format!("{}/{number}", number % 3);
     for round in 0..200 {
         (round * 50..(round + 1) * 50)
             .for_each(|number| home.drop_in(name(number), numbered(number)));
         let _daemon = home.spawn(home.command("run"));
-        std::thread::sleep(Duration::from_millis(3) + jitter(round, 20_000));
+        std::thread::sleep(Duration::from_millis(3) + jitter(round, 50_000));
     }
     assert!(!home.results().is_empty(), "every kill came before any work");
     assert_eq!(home.run("run --once").code, 0);
@@ -37,9 +41,12 @@ fn two_hundred_kills_under_load() {
 }
 
 /// Replaces, overwrites or appends to one name just as the daemon is done with it.
-fn race_the_archive_step(with_kills: bool) {
+fn race_the_archive_step(with_kills: bool, stay: Duration) {
     let home = in_memory();
-    home.configure("watch = { settle = '0s', patience = '1s' }");
+    let time = format!("'{}us'", stay.as_micros());
+    home.configure(&format!(
+        "watch = {{ settle = {time}, patience = '1s' }}\ninputs.linger = {time}"
+    ));
     home.run("init");
     let is_over = AtomicBool::new(false);
     std::thread::scope(|scope| {
@@ -59,7 +66,7 @@ fn race_the_archive_step(with_kills: bool) {
             while !result.exists() && start.elapsed().as_secs() < 5 {
                 std::thread::yield_now();
             }
-            let moment = Instant::now() + jitter(round, 80);
+            let moment = Instant::now() + jitter(round, 80 + stay.as_micros() as usize);
             while Instant::now() < moment {}
             match (round % 3, numbered(2 * round + 1)) {
                 (0, content) => home.drop_in(&name, content),
@@ -86,12 +93,14 @@ fn race_the_archive_step(with_kills: bool) {
 
 #[test]
 fn no_input_is_archived_without_its_own_result() {
-    race_the_archive_step(false);
+    race_the_archive_step(false, Duration::ZERO);
+    race_the_archive_step(false, Duration::from_millis(1));
 }
 
 #[test]
 fn nor_when_the_daemon_is_killed_meanwhile() {
-    race_the_archive_step(true);
+    race_the_archive_step(true, Duration::ZERO);
+    race_the_archive_step(true, Duration::from_millis(1));
 }
 
 #[test]

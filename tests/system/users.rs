@@ -6,10 +6,6 @@ use std::process::Stdio;
 use crate::harness::*;
 use crate::*;
 
-fn as_user(id: u32) -> String {
-    format!("setpriv --reuid {id} --regid {id} --clear-groups")
-}
-
 /// `prepare` runs as the uploader, and makes the folder `sub`.
 fn upload_and_collect(privileges: &str, settings: &str, prepare: &str) -> Option<Home> {
     let home = Home::with(settings);
@@ -43,11 +39,11 @@ fn upload_and_collect(privileges: &str, settings: &str, prepare: &str) -> Option
 
 #[test]
 fn with_the_units_capabilities() {
-    let unit = Home::empty().run("service").stdout;
-    let granted = unit.lines().find_map(|line| line.strip_prefix("AmbientCapabilities=")).unwrap();
-    let list = granted.to_lowercase().replace("cap_", "+").replace(' ', ",");
-    let privileges = format!("--inh-caps {list} --ambient-caps {list}");
-    let home = upload_and_collect(&privileges, "watch.patience = '1ms'", "mkdir -m 1700 inbox/sub");
+    let home = upload_and_collect(
+        &unit_capabilities(),
+        "watch.patience = '1ms'",
+        "mkdir -m 1755 inbox/sub",
+    );
     assert!(home.is_none_or(|home| !home.log().contains("CAP_LEASE")));
 }
 

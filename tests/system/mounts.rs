@@ -1,0 +1,203 @@
+//! File systems that lack what ext4 has, and mounts inside the two folders.
+
+use std::collections::HashSet;
+use std::time::Instant;
+
+use rustix::process::Signal;
+
+use crate::harness::*;
+use crate::*;
+
+const TMPFS: &str = "mount -t tmpfs tmpfs";
+/// It has no `RENAME_NOREPLACE`, and what is written to `real` sends it no event.
+const BINDFS: &str = "mkdir -p real && bindfs -o attr_timeout=0,entry_timeout=0 real";
+/// It folds letter case, forbids some characters, and has no links or modes.
+const EXFAT: &str =
+    "truncate -s 32M image && mkfs.exfat image && mount -t exfat-fuse -o loop image";
+const IN_VIEW: &str = "inbox = 'view/inbox'\noutbox = 'view/outbox'";
+
+#[test]
+fn folders_on_a_file_system_that_sends_no_events() {
+    let home = Home::with(IN_VIEW);
+    let Some(_view) = Mount::new(&home, BINDFS, "view") else { return };
+    let _daemon = home.start();
+    for number in 1..4 {
+        home.write("real/inbox/sub/a.in", star(number));
+        home.wait_for_file("real/outbox/sub/a.out", &format!("{number}\n"));
+        wait_until("the departure", || !home.exists("real/inbox/sub/a.in"));
+    }
+    wait_until("the archiving", || home.archived("real/inbox/.done").len() == 3);
+    assert_eq!(home.archived("real/outbox/.replaced"), ["1\n", "2\n"]);
+}
+
+#[test]
+fn a_file_that_is_renamed_in_unseen_does_not_count_as_interrupted() {
+    let home = Home::with(&format!("{IN_VIEW}\ninputs.linger_if_cut = '1h'"));
+    let Some(_view) = Mount::new(&home, BINDFS, "view") else { return };
+    let _daemon = home.start();
+    home.write("real/inbox/interrupted.in", ROW.repeat(64));
+    home.shell("cd real/inbox && cat interrupted.in > .job && sleep 0.02 && mv .job job.in");
+    wait_until("the departure", || !home.exists("real/inbox/job.in"));
+    assert!(home.wait_for_lingering("interrupted.in") > Some(60));
+}
+
+#[test]
+fn with_no_safe_rename_a_name_that_is_dropped_as_it_leaves_is_not_lost() {
+    const ROUNDS: usize = 600;
+    let home = Home::with(&format!("{IN_VIEW}\nwatch.settle = '0s'\ninputs.linger = '0s'"));
+    let Some(_view) = Mount::new(&home, BINDFS, "view") else { return };
+    let daemon = home.start();
+    let drop_in = |place: &str, round: usize, number: usize| {
+        home.write(format!("{place}/inbox/.staged"), numbered(number));
+        home.rename(format!("{place}/inbox/.staged"), format!("{place}/inbox/{round}.in"));
+    };
+    for round in 0..ROUNDS {
+        drop_in("view", round, 2 * round);
+        let (result, start) = (home.path(format!("real/outbox/{round}.out")), Instant::now());
+        while !result.exists() && start.elapsed().as_secs() < 5 {
+            std::thread::yield_now();
+        }
+        let moment = Instant::now() + jitter(round, 1500);
+        while Instant::now() < moment {}
+        drop_in("real", round, 2 * round + 1);
+    }
+    daemon.stop();
+    assert_eq!(home.run("run --once").code, 0);
+    let archived: HashSet<_> = home.archived("real/inbox/.done").into_iter().collect();
+    let results: HashSet<_> = home.archived("real/outbox").into_iter().collect();
+    println!("{} inputs were put back", home.stderr().matches("was put back").count());
+    for input in (0..ROUNDS).map(|round| numbered(2 * round + 1)) {
+        assert!(archived.contains(&input) && results.contains(&answers_to(&input)));
+    }
+}
+
+#[test]
+fn inputs_leave_an_inbox_on_sshfs_rclone_or_exfat() {
+    let mounts = [
+        "printf '#!/bin/sh\\nexec /usr/lib/openssh/sftp-server' > sftp && chmod +x sftp && mkdir real && \
+         sshfs -o ssh_command=\"$PWD/sftp\" \"localhost:$PWD/real\"",
+        "mkdir real && rclone mount --daemon --config /dev/null --cache-dir cache real",
+        EXFAT,
+    ];
+    for (mount, after) in mounts.iter().flat_map(|mount| [(mount, "archive"), (mount, "delete")]) {
+        let home =
+            Home::with(&format!("{IN_VIEW}\ninputs = {{ after = '{after}', linger = '500ms' }}"));
+        let Some(_view) = Mount::new(&home, mount, "view") else { continue };
+        home.write("view/inbox/once.in", ROW);
+        home.write("view/inbox/sub/bad.in", BAD);
+        assert_eq!(home.run("run --once").code, 1, "{mount}");
+        let daemon = home.start();
+        home.write("view/inbox/once.in", ROW_1);
+        home.wait_for_file("view/outbox/once.out", "1\n");
+        wait_until(mount, || !home.exists("view/inbox/once.in"));
+        assert_eq!(
+            (home.run("status").code, home.run("run").code, home.run("stop").code),
+            (0, 2, 0),
+            "{mount}"
+        );
+        drop(daemon);
+        let mut left = home.archived("view/inbox");
+        left.retain(|content| !content.is_empty());
+        assert_eq!(
+            left,
+            if after == "archive" { &[ROW, ROW_1, BAD][..] } else { &[BAD] },
+            "{mount}"
+        );
+    }
+}
+
+#[test]
+fn an_outbox_that_folds_case_or_forbids_a_name_still_gives_each_a_result() {
+    let home = Home::with("log.format = 'json'\nresults.reports = ['json']");
+    let Some(_outbox) = Mount::new(&home, EXFAT, "outbox") else { return };
+    let names =
+        ["a.in", "A.in", "12:30.in", "12?30.in", "sub/b.in", "SUB/b.in", "x:y/b.in", "д/c", "Д/c"];
+    for round in [0, 100] {
+        names.iter().zip(round + 1..).for_each(|(name, number)| home.drop_in(name, star(number)));
+        let log = home.run("run --once").stderr;
+        let lines: Vec<serde_json::Value> =
+            log.lines().map(|line| serde_json::from_str(line).unwrap()).collect();
+        for (name, number) in names.iter().zip(round + 1..) {
+            let line = lines.iter().find(|line| line["span"]["path"] == *name).unwrap();
+            assert_eq!(
+                home.read(format!("outbox/{}", line["result"].as_str().unwrap())),
+                format!("{number}\n")
+            );
+        }
+        assert_eq!(home.results().len(), names.len() * 2);
+    }
+}
+
+#[test]
+fn a_kept_file_that_is_saved_twice_in_one_second_gets_its_second_answer() {
+    let home = Home::with("inbox = 'view/inbox'\ninputs.after = 'keep'");
+    let seconds = "truncate -s 32M image && mkfs.ext4 -q -I 128 image && mount -o loop image";
+    let Some(_disk) = Mount::new(&home, seconds, "real") else { return };
+    let Some(_view) = Mount::new(&home, BINDFS, "view") else { return };
+    let _daemon = home.start();
+    let time = || home.shell("stat -c %Y real/inbox/a.in");
+    wait_until("two saves within one second", || {
+        home.write("real/inbox/a.in", ROW);
+        let first = time();
+        home.wait_for_file("outbox/a.out", "3\n");
+        home.write("real/inbox/a.in", ROW_1);
+        home.wait_for_file("outbox/a.out", "1\n");
+        first == time()
+    });
+}
+
+#[test]
+fn any_folder_may_be_another_mount() {
+    for folder in ["inbox/sub", "outbox/sub", "inbox/.done", "inbox/.failed", "outbox/.replaced"] {
+        let home = Home::new();
+        let Some(_mount) = Mount::new(&home, TMPFS, folder) else { return };
+        let daemon = home.start();
+        for (content, result) in [(ROW, "sub/a.out"), (BAD, "sub/a.err"), (ROW_1, "sub/a.out")] {
+            home.write("inbox/sub/a.in", content);
+            home.collect("sub/a.in", result);
+        }
+        wait_until("nothing waiting", || home.status()["waiting_count"] == 0);
+        assert_eq!((home.run("status").code, home.deliveries()), (0, 3), "{folder}");
+        daemon.stop();
+        assert_eq!(home.archived("inbox"), [ROW, ROW_1, BAD], "{folder}");
+        assert_eq!(
+            (home.results().len(), home.archived("outbox/.replaced").len()),
+            (1, 2),
+            "{folder}"
+        );
+    }
+}
+
+#[test]
+fn an_input_stranded_on_another_mount_is_put_back() {
+    let home = Home::new();
+    let Some(_mount) = Mount::new(&home, TMPFS, "inbox/sub") else { return };
+    home.write("inbox/sub/.retiring/a.in", ROW);
+    let _daemon = home.start();
+    home.wait_for_file("outbox/sub/a.out", "3\n");
+}
+
+#[test]
+fn a_mount_that_hangs_is_named_in_the_status() {
+    for hangs_at_start in [false, true] {
+        let home = Home::new();
+        if !is_possible(&home, "mkdir real inbox/share && bindfs --version") {
+            return;
+        }
+        let server = home.spawn(
+            home.shell_command("exec bindfs -f -o attr_timeout=0,entry_timeout=0 real inbox/share"),
+        );
+        let _mount = Mount(&home, "inbox/share");
+        wait_until("the mount", || home.try_shell("mountpoint inbox/share").code == 0);
+        let early = (!hangs_at_start).then(|| home.start());
+        server.signal(Signal::STOP);
+        let _daemon = early.unwrap_or_else(|| home.start());
+        wait_until("the fault", || home.run("status").code == 2);
+        let status = home.run("status").stdout;
+        home.drop_in("a.in", ROW);
+        let answers = home.collect("a.in", "a.out");
+        server.signal(Signal::CONT);
+        assert!(status.contains("inbox/share: it does not respond") && answers == "3\n");
+        wait_until("a healthy status", || home.run("status").code == 0);
+    }
+}
