@@ -25,7 +25,6 @@ use clap::error::ErrorKind;
 use clap::{CommandFactory, Parser, Subcommand};
 
 pub use exit::Exit;
-use flags::{FolderFlags, ReadingFlags, named_config};
 use terminal::is_closed_pipe;
 
 /// Runs the command that the process was started with.

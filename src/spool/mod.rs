@@ -48,7 +48,9 @@ pub use ledger::{Ledger, LedgerKey};
 pub use linger::linger;
 pub use lock::Holder;
 pub use log_file::LogFile;
-pub use names::{Kind, same_result_names, stem};
+#[cfg(test)]
+pub use names::stem;
+pub use names::{Kind, same_result_names};
 pub use outbox::OlderResults;
 pub use prune::{prune_archives, prune_results};
 pub use publish::{Published, Solved, publish};

@@ -70,11 +70,14 @@ fn junk_is_refused_and_its_neighbours_are_answered() {
     home.append("zeros", "").set_len(1 << 30).unwrap();
     home.rename("zeros", "inbox/zeros");
     home.drop_in("a.in", ROW);
-    for name in ["picture", "archive", "letter", "zeros"] {
-        assert!(
-            home.collect(name, format!("{name}.err")).contains("a file holds one of these"),
-            "{name}"
-        );
+    let causes = [
+        ("picture", "not plain text"),
+        ("archive", "zip"),
+        ("letter", "no puzzle"),
+        ("zeros", "zero bytes"),
+    ];
+    for (name, cause) in causes {
+        assert!(home.collect(name, format!("{name}.err")).contains(cause), "{name}");
     }
     assert_eq!(home.collect("a.in", "a.out"), "3\n");
 }

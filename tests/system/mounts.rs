@@ -14,6 +14,8 @@ const BINDFS: &str = "mkdir -p real && bindfs -o attr_timeout=0,entry_timeout=0 
 /// It folds letter case, forbids some characters, and has no links or modes.
 const EXFAT: &str =
     "truncate -s 32M image && mkfs.exfat image && mount -t exfat-fuse -o loop image";
+const RCLONE: &str =
+    "mkdir real && rclone mount --daemon --config /dev/null --cache-dir cache real";
 const IN_VIEW: &str = "inbox = 'view/inbox'\noutbox = 'view/outbox'";
 
 #[test]
@@ -76,19 +78,23 @@ fn inputs_leave_an_inbox_on_sshfs_rclone_or_exfat() {
     let mounts = [
         "printf '#!/bin/sh\\nexec /usr/lib/openssh/sftp-server' > sftp && chmod +x sftp && mkdir real && \
          sshfs -o ssh_command=\"$PWD/sftp\" \"localhost:$PWD/real\"",
-        "mkdir real && rclone mount --daemon --config /dev/null --cache-dir cache real",
+        RCLONE,
+        &format!("{RCLONE} --vfs-cache-mode writes"),
         EXFAT,
     ];
     for (mount, after) in mounts.iter().flat_map(|mount| [(mount, "archive"), (mount, "delete")]) {
-        let home =
-            Home::with(&format!("{IN_VIEW}\ninputs = {{ after = '{after}', linger = '500ms' }}"));
+        // With no cache, rclone cannot hold a file that is read while it is written, as the status is.
+        let outbox = if *mount == RCLONE { "outbox" } else { "view/outbox" };
+        let home = Home::with(&format!(
+            "inbox = 'view/inbox'\noutbox = '{outbox}'\ninputs = {{ after = '{after}', linger = '500ms' }}"
+        ));
         let Some(_view) = Mount::new(&home, mount, "view") else { continue };
         home.write("view/inbox/once.in", ROW);
         home.write("view/inbox/sub/bad.in", BAD);
         assert_eq!(home.run("run --once").code, 1, "{mount}");
         let daemon = home.start();
         home.write("view/inbox/once.in", ROW_1);
-        home.wait_for_file("view/outbox/once.out", "1\n");
+        home.wait_for_file(&format!("{outbox}/once.out"), "1\n");
         wait_until(mount, || !home.exists("view/inbox/once.in"));
         assert_eq!(
             (home.run("status").code, home.run("run").code, home.run("stop").code),

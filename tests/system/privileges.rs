@@ -146,7 +146,8 @@ fn an_inbox_that_is_swapped_for_a_link_or_a_private_folder_is_not_read() {
         wait_until("the fault", || {
             ["made the link", "Permission denied"].iter().any(|text| site.0.stderr().contains(text))
         });
-        assert!(site.0.run("status").code == 2 && !site.visible_to(MALLORY).contains("plans"));
+        wait_until("an unhealthy status", || site.0.run("status").code == 2);
+        assert!(!site.visible_to(MALLORY).contains("plans"));
         daemon.stop();
         let account = format!("{} {}", as_user(SERVICE), unit_capabilities());
         assert_eq!(site.0.try_shell(&format!("{account} ./dropsolve run --once")).code, 2);
