@@ -75,9 +75,15 @@ impl<'a> Remover<'a> {
             .filter(|marker| origin.rename(marker, &retiring, marker).is_ok());
         failpoint::reach("retiring");
         let moved = input.unwritten_stamp(&retiring).ok().flatten();
+        // On some mounts a rename alters the inode number, so the open file is asked for that anew.
+        let is_what_was_read = moved.is_some_and(|moved| {
+            moved.has_same_content(input.stamp)
+                || Stamp { inode: input.stamp.inode, ..moved }.has_same_content(input.stamp)
+                    && retiring.holds(name, &input.file)
+        });
         // A share keeps a deleted file under another name for as long as it is open.
         drop(input);
-        if !moved.is_some_and(|moved| moved.has_same_content(receipt.stamp)) {
+        if !is_what_was_read {
             let name = put_back(&retiring, name, &origin, Rival::Active, self.config)
                 .map_err(not_moved)?;
             return Err(Setback::Returned(folder.join(name)));

@@ -17,6 +17,10 @@ const QUIET_OPEN_TRIES: u8 = 8;
 const FIRST_FAULT_PAUSE: Duration = Duration::from_millis(100);
 /// After this many doublings, every pause is at its limit.
 const MOST_DOUBLINGS: u8 = 16;
+/// A file that changes each time that it is read is left alone for longer and longer, up to this.
+/// On an rclone mount, reading alters a new file's time until it has been closed for five seconds.
+const LONGEST_RESTLESS_PAUSE: Duration = Duration::from_secs(8);
+const FIRST_RESTLESS_PAUSE: Duration = Duration::from_millis(500);
 /// How often a placeholder is looked at while its download is under way.
 const DOWNLOAD_PAUSE: Duration = Duration::from_secs(2);
 
@@ -61,6 +65,8 @@ pub struct Entry {
     /// Its job began under settings that have since changed.
     is_outdated: bool,
     tries: u8,
+    /// How often in a row it has changed under a job, with no event.
+    restless: u8,
     /// The last reason for waiting that was worth a log line.
     reported: Option<Box<Wait>>,
 }
@@ -84,12 +90,13 @@ impl Entry {
             expects_own_move: false,
             is_outdated: false,
             tries: 0,
+            restless: 0,
             reported: None,
         }
     }
 
     pub fn hint(&mut self, hint: Hint, now: Instant, timing: &Timing) {
-        self.known_at = now;
+        (self.known_at, self.restless) = (now, 0);
         match hint {
             Hint::Renamed | Hint::Created if std::mem::take(&mut self.expects_own_move) => {}
             Hint::Renamed => {
@@ -200,11 +207,13 @@ impl Entry {
             Outcome::Large(bytes) => {
                 self.large_size = Some(u16::try_from(bytes >> 20).unwrap_or(u16::MAX))
             }
-            Outcome::Changed(digest) => {
-                self.change(digest.map_or(Evidence::Lacking, Evidence::Seen), now, timing)
+            Outcome::Changed(Some(digest)) => self.change(Evidence::Seen(digest), now, timing),
+            Outcome::Changed(None) => {
+                self.restless = self.restless.saturating_add(1);
+                self.change(Evidence::Lacking, now, timing);
             }
             Outcome::Waits(wait, digest) => {
-                self.evidence = digest.map_or(self.evidence, Evidence::Seen);
+                (self.evidence, self.restless) = (digest.map_or(self.evidence, Evidence::Seen), 0);
                 self.hold(wait, now, timing);
             }
         }
@@ -290,7 +299,12 @@ impl Entry {
         if !matches!(self.wait, Wait::Fault(_)) || self.receipt.is_none() {
             self.tries = 0;
         }
-        let settled = now + timing.policy.settle;
+        let restless_pause = match self.restless {
+            0 | 1 => Duration::ZERO,
+            times => (FIRST_RESTLESS_PAUSE * (1 << times.min(MOST_DOUBLINGS)))
+                .min(LONGEST_RESTLESS_PAUSE),
+        };
+        let settled = now + timing.policy.settle.max(restless_pause);
         let rested =
             self.receipt.as_ref().and_then(|receipt| receipt.rests_until).unwrap_or(settled);
         (self.evidence, self.changed_at, self.large_size) = (evidence, now, None);
