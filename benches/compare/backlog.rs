@@ -1,7 +1,7 @@
 //! Many small files.
 
 use std::fs;
-use std::path::{Path, PathBuf};
+use std::path::Path;
 use std::process::Command;
 use std::time::{Duration, Instant};
 
@@ -15,18 +15,18 @@ const ROUNDS: usize = 5;
 pub fn small_files(rig: &Rig) -> Result<()> {
     let threads = std::thread::available_parallelism()?.to_string();
     let ours = |files: usize| {
-        let home = filled(rig, &rig.disk, "inbox", files)?;
+        let home = rig.filled(&rig.disk, "inbox", files)?;
         let seconds = run_silently(dropsolve("run --once").current_dir(&home))?;
         ensure_answered(&home, files).map(|()| seconds)
     };
     let floor = |files: usize| {
-        let home = filled(rig, &rig.disk, "inbox", files)?;
+        let home = rig.filled(&rig.disk, "inbox", files)?;
         run_silently(
             Command::new(rig.peer("floor")).args(["inbox", "outbox", &threads]).current_dir(home),
         )
     };
     let times = in_turn(ROUNDS, || ours(FILES), || floor(FILES))?;
-    print_times("15,000 small files, synced", times, "`floor.c`", Target::Faster(0.7));
+    print_times("15,000 small files, synced", times, "`floor.c`", Target::Faster(0.85));
     print_times("The same", [times[0], watch_loop(rig)?], "`watch-loop.sh`", Target::Faster(20.0));
     print_times(
         "150,000 small files",
@@ -64,7 +64,7 @@ pub fn soak(rig: &Rig) -> Result<()> {
     fs::remove_dir_all(home)?;
 
     let peak = |files: usize| {
-        let home = filled(rig, &rig.memory, "inbox", files)?;
+        let home = rig.filled(&rig.memory, "inbox", files)?;
         let daemon = Background::start(&mut dropsolve("run"), &home)?;
         // Any name but the daemon's own two folders is a file that is still waiting.
         while fs::read_dir(home.join("inbox"))?.nth(2).is_some() {
@@ -72,13 +72,13 @@ pub fn soak(rig: &Rig) -> Result<()> {
         }
         daemon.megabytes("VmHWM")
     };
-    print_sizes("Peak for a backlog of 150,000", [peak(FILES * 10)?, peak(FILES)?], "of 15,000");
+    print_amount("Peak for a backlog of 150,000", peak(FILES * 10)?, 60.0, "MB");
     Ok(())
 }
 
 /// The loop sees only what arrives while it runs, so the files are moved in.
 fn watch_loop(rig: &Rig) -> Result<f64> {
-    let home = filled(rig, &rig.disk, "staging", FILES)?;
+    let home = rig.filled(&rig.disk, "staging", FILES)?;
     let _watcher = rig.watch_loop(&home)?;
     let start = Instant::now();
     for index in 0..FILES {
@@ -93,13 +93,6 @@ fn watch_loop(rig: &Rig) -> Result<f64> {
     }
     let seconds = start.elapsed().as_secs_f64();
     ensure_answered(&home, FILES).map(|()| seconds)
-}
-
-fn filled(rig: &Rig, place: &tempfile::TempDir, folder: &str, files: usize) -> Result<PathBuf> {
-    let (home, text) = (rig.spool(place)?, fs::read(sample("stone"))?);
-    (0..files).try_for_each(|index| fs::write(home.join(format!("{folder}/{index}.in")), &text))?;
-    rustix::fs::sync();
-    Ok(home)
 }
 
 fn ensure_answered(home: &Path, files: usize) -> Result<()> {

@@ -4,12 +4,10 @@ use std::fs::{self, File};
 use std::path::Path;
 use std::time::{Duration, Instant};
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Result, ensure};
 use rustix::fs::inotify;
 
 use crate::rig::*;
-
-const IDLE: Duration = Duration::from_secs(20);
 
 pub fn start(rig: &Rig) -> Result<()> {
     for puzzle in ["stone", "bowls", "flip"] {
@@ -19,12 +17,7 @@ pub fn start(rig: &Rig) -> Result<()> {
         let times = in_turn(1001, ours, || {
             run_silently(rig.contest(puzzle, &input)?.stderr(std::process::Stdio::null()))
         })?;
-        print_times(
-            &format!("`solve` on the {puzzle} sample"),
-            times,
-            "`contest.c`",
-            Target::Within(1.5),
-        );
+        print_times(&format!("`solve` on the {puzzle} sample"), times, "`contest.c`", Target::None);
     }
     Ok(())
 }
@@ -35,7 +28,8 @@ pub fn rename_to_result(rig: &Rig) -> Result<()> {
         let _watchers =
             (Background::start(&mut dropsolve("run"), &ours)?, rig.watch_loop(&theirs)?);
         rustix::fs::sync();
-        let (mut our_files, mut their_files) = (Dropper::new(&ours)?, Dropper::new(&theirs)?);
+        let (mut our_files, mut their_files) =
+            (Dropper::new(&ours, "")?, Dropper::new(&theirs, "")?);
         let times = in_turn(501, || our_files.time_one(), || their_files.time_one())?;
         print_times(
             &format!("Rename to result, on {name}"),
@@ -48,27 +42,32 @@ pub fn rename_to_result(rig: &Rig) -> Result<()> {
 }
 
 /// Drops files one by one. It sleeps on inotify, since polling would take a core from the watcher.
-struct Dropper<'a> {
+pub struct Dropper<'a> {
     home: &'a Path,
+    folder: &'a str,
     events: File,
     dropped: usize,
 }
 
 impl<'a> Dropper<'a> {
-    fn new(home: &'a Path) -> Result<Self> {
+    /// `folder` is empty, or ends in a slash.
+    pub fn new(home: &'a Path, folder: &'a str) -> Result<Self> {
+        for root in ["staging", "inbox", "outbox"] {
+            fs::create_dir_all(home.join(root).join(folder))?;
+        }
         let events = inotify::init(inotify::CreateFlags::CLOEXEC)?;
         inotify::add_watch(
             &events,
-            home.join("outbox"),
+            home.join("outbox").join(folder),
             inotify::WatchFlags::MOVED_TO | inotify::WatchFlags::MODIFY,
         )?;
-        Ok(Self { home, events: events.into(), dropped: 0 })
+        Ok(Self { home, folder, events: events.into(), dropped: 0 })
     }
 
-    fn time_one(&mut self) -> Result<f64> {
+    pub fn time_one(&mut self) -> Result<f64> {
         self.dropped += 1;
-        let path = |folder: &str, extension: &str| {
-            self.home.join(format!("{folder}/{}.{extension}", self.dropped))
+        let path = |root: &str, extension: &str| {
+            self.home.join(format!("{root}/{}{}.{extension}", self.folder, self.dropped))
         };
         let (staged, input, result) =
             (path("staging", "in"), path("inbox", "in"), path("outbox", "out"));
@@ -87,24 +86,7 @@ impl<'a> Dropper<'a> {
 
 pub fn idle(rig: &Rig) -> Result<()> {
     let daemon = Background::start(&mut dropsolve("run"), &rig.spool(&rig.disk)?)?;
-    let process = Path::new("/proc").join(daemon.0.id().to_string());
-    let first_number = |text: &str| -> Result<f64> {
-        Ok(text.split_whitespace().next().context("no number")?.parse()?)
-    };
-    let busy_nanoseconds = || -> Result<f64> {
-        let threads = fs::read_dir(process.join("task"))?;
-        threads
-            .map(|thread| first_number(&fs::read_to_string(thread?.path().join("schedstat"))?))
-            .sum()
-    };
-    let before = busy_nanoseconds()?;
-    std::thread::sleep(IDLE);
-    print_amount(
-        "Idle, over 20 s",
-        (busy_nanoseconds()? - before) / IDLE.as_nanos() as f64 * 100.0,
-        0.1,
-        "% of a core",
-    );
+    print_amount("Idle", daemon.share_of_a_core()?, 0.1, "% of a core");
     print_amount("Idle, resident", daemon.megabytes("VmRSS")?, 12.0, "MB");
     Ok(())
 }

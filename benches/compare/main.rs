@@ -5,6 +5,8 @@
 
 mod backlog;
 mod commands;
+mod crowd;
+mod defaults;
 mod large;
 mod latency;
 mod rig;
@@ -15,17 +17,19 @@ use rig::Rig;
 
 type Section = fn(&Rig) -> anyhow::Result<()>;
 
-const SECTIONS: [(&str, Section); 11] = [
+const SECTIONS: [(&str, Section); 13] = [
     ("start", latency::start),
     ("latency", latency::rename_to_result),
     ("idle", latency::idle),
     ("backlog", backlog::small_files),
+    ("defaults", defaults::all),
     ("solve", large::solve),
     ("interfaces", large::interfaces),
     ("scaling", large::scaling),
     ("memory", large::memory),
     ("commands", commands::all),
     ("test", testing::rate),
+    ("crowd", crowd::all),
     // Last, because a million small files fragment the memory that large inputs are read from.
     ("soak", backlog::soak),
 ];

@@ -4,7 +4,7 @@ use std::cell::Cell;
 use std::fs::{self, File};
 use std::path::{Path, PathBuf};
 use std::process::{Child, Command, Stdio};
-use std::time::Instant;
+use std::time::{Duration, Instant};
 
 use anyhow::{Context, Result, ensure};
 use rustix::process::{Pid, Signal, kill_process_group};
@@ -60,14 +60,28 @@ impl Rig {
         Ok(command)
     }
 
-    /// A new folder with an inbox, an outbox, a staging folder and a config that does not settle.
+    /// A new folder with an inbox, an outbox, a staging folder and a config under which no
+    /// file settles or lingers.
     pub fn spool(&self, place: &TempDir) -> Result<PathBuf> {
         let home =
             place.path().join(format!("spool-{}", self.folders.replace(self.folders.get() + 1)));
         for folder in ["inbox", "outbox", "staging"] {
             fs::create_dir_all(home.join(folder))?;
         }
-        fs::write(home.join("config.toml"), "[watch]\nsettle = \"0s\"\n")?;
+        fs::write(
+            home.join("config.toml"),
+            "[watch]\nsettle = \"0s\"\n[inputs]\nlinger = \"0s\"\n",
+        )?;
+        Ok(home)
+    }
+
+    /// The same, with so many copies of a sample in `folder`.
+    pub fn filled(&self, place: &TempDir, folder: &str, files: usize) -> Result<PathBuf> {
+        let (home, text) = (self.spool(place)?, fs::read(sample("stone"))?);
+        fs::create_dir_all(home.join(folder))?;
+        (0..files)
+            .try_for_each(|index| fs::write(home.join(format!("{folder}/{index}.in")), &text))?;
+        rustix::fs::sync();
         Ok(home)
     }
 
@@ -103,14 +117,30 @@ impl Background {
         Ok(kibibytes.context("no such field")?.parse::<f64>()? * 1024.0 / 1e6)
     }
 
+    /// The percentage of a core that it uses over 20 s.
+    pub fn share_of_a_core(&self) -> Result<f64> {
+        const PERIOD: Duration = Duration::from_secs(20);
+        let busy_nanoseconds = || -> Result<f64> {
+            let busy = |thread: fs::DirEntry| -> Result<f64> {
+                let times = fs::read_to_string(thread.path().join("schedstat"))?;
+                Ok(times.split_whitespace().next().context("no number")?.parse()?)
+            };
+            fs::read_dir(format!("/proc/{}/task", self.0.id()))?.map(|thread| busy(thread?)).sum()
+        };
+        let before = busy_nanoseconds()?;
+        std::thread::sleep(PERIOD);
+        Ok((busy_nanoseconds()? - before) / PERIOD.as_nanos() as f64 * 100.0)
+    }
+
+    /// Starts a watcher, and waits until it has answered a first file.
     pub fn start(command: &mut Command, home: &Path) -> Result<Self> {
         use std::os::unix::process::CommandExt;
         let watcher = Self(command.current_dir(home).process_group(0).spawn()?);
-        for _ in 0..100 {
+        for _ in 0..600 {
             fs::copy(sample("stone"), home.join("staging/first"))?;
-            fs::rename(home.join("staging/first"), home.join("inbox/first"))?;
-            std::thread::sleep(std::time::Duration::from_millis(100));
-            if !home.join("inbox/first").exists() {
+            fs::rename(home.join("staging/first"), home.join("inbox/first.in"))?;
+            std::thread::sleep(Duration::from_millis(100));
+            if home.join("outbox/first.out").exists() {
                 return Ok(watcher);
             }
         }
@@ -123,6 +153,15 @@ impl Drop for Background {
         let _ = kill_process_group(Pid::from_child(&self.0), Signal::KILL);
         let _ = self.0.wait();
     }
+}
+
+pub fn wait_for(path: &Path) -> Result<()> {
+    let start = Instant::now();
+    while !path.exists() {
+        ensure!(start.elapsed() < Duration::from_secs(60), "{path:?} does not come");
+        std::thread::sleep(Duration::from_millis(1));
+    }
+    Ok(())
 }
 
 /// Runs a command to a successful end, and returns the seconds that it took.
