@@ -2,20 +2,21 @@
 
 use std::io::{self, BufRead, BufReader, Read};
 
+use memchr::{memchr_iter, memrchr};
+
 use crate::puzzle::{Answer, Refusal, Sink, Summary};
 use crate::report::{Report, Spelling};
 use crate::text::{self, printable};
 
 /// A word is cut here. No answer is as long.
 const LONGEST_WORD: usize = 40;
-/// So many answers are compared at once, which is a small part of the reader's buffer.
-const BATCH: usize = 256;
+/// So many answers are spelt out at once.
+const BATCH: usize = 512;
 
 /// Follows one output up to its first difference, as the answers stream past.
 pub struct Comparison<'a> {
     output: BufReader<Box<dyn Read + 'a>>,
     cases: u64,
-    lines: Vec<u8>,
     word: Vec<u8>,
     difference: Option<Difference>,
 }
@@ -47,8 +48,12 @@ impl Difference {
 impl<'a> Comparison<'a> {
     pub fn new(output: impl Read + 'a) -> Self {
         let decoded = text::decoded(output);
-        let (lines, word) = Default::default();
-        Self { output: BufReader::new(Box::new(decoded)), cases: 0, lines, word, difference: None }
+        Self {
+            output: BufReader::new(Box::new(decoded)),
+            cases: 0,
+            word: Vec::new(),
+            difference: None,
+        }
     }
 
     /// Ends the comparison, after the last answer.
@@ -59,24 +64,29 @@ impl<'a> Comparison<'a> {
         Ok(self.difference)
     }
 
-    fn compare(&mut self, answers: &[Answer]) -> io::Result<()> {
-        self.lines.clear();
-        Spelling::LINES.append(answers, &mut self.lines);
-        // Most outputs are one answer a line, so the very same bytes come next.
-        self.skip_white_space()?;
-        if self.output.buffer().starts_with(&self.lines) {
-            self.output.consume(self.lines.len());
-            self.cases += answers.len() as u64;
-            return Ok(());
-        }
-        let lines = std::mem::take(&mut self.lines);
-        for (line, &answer) in lines.split(|&byte| byte == b'\n').zip(answers) {
-            if !self.read_word()? || self.word != line {
-                self.differ(Some(answer));
-                break;
+    /// Compares some answers, which `lines` holds one a line.
+    fn compare(&mut self, answers: &[Answer], lines: &[u8]) -> io::Result<()> {
+        let mut rest = lines;
+        while let Some(line_end) = rest.iter().position(|&byte| byte == b'\n') {
+            // Most outputs are one answer a line too, so the very same bytes come next.
+            self.skip_white_space()?;
+            let ahead = self.output.buffer();
+            let ahead = &ahead[..ahead.len().min(rest.len())];
+            if rest.starts_with(ahead)
+                && let Some(last_end) = memrchr(b'\n', ahead)
+            {
+                self.output.consume(last_end + 1);
+                rest = &rest[last_end + 1..];
+            } else if self.read_word()? && self.word == rest[..line_end] {
+                rest = &rest[line_end + 1..];
+            } else {
+                let equal = answers.len() - memchr_iter(b'\n', rest).count();
+                self.cases += equal as u64;
+                self.differ(Some(answers[equal]));
+                return Ok(());
             }
-            self.cases += 1;
         }
+        self.cases += answers.len() as u64;
         Ok(())
     }
 
@@ -114,9 +124,12 @@ fn is_white_space(byte: u8) -> bool {
 
 impl Sink for Comparison<'_> {
     fn answers(&mut self, answers: &[Answer]) -> io::Result<()> {
+        let mut lines = Vec::new();
         for batch in answers.chunks(BATCH) {
             if self.difference.is_none() {
-                self.compare(batch)?;
+                lines.clear();
+                Spelling::LINES.append(batch, &mut lines);
+                self.compare(batch, &lines)?;
             }
         }
         Ok(())

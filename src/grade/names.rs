@@ -58,13 +58,7 @@ impl Name {
     }
 }
 
-/// The key of a whole path, in which `input/` and `output/` are one folder.
-pub fn path_key(path: &Path) -> Vec<u8> {
-    let mut key = folder_key(path.parent().unwrap_or(path));
-    key.extend(Name::of(path).key);
-    key
-}
-
+/// The key of a folder's whole path, in which `input/` and `output/` are one folder.
 pub fn folder_key(folder: &Path) -> Vec<u8> {
     let mut key = Vec::new();
     for part in folder.iter().filter(|part| *part != ".") {

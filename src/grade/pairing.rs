@@ -4,22 +4,24 @@ use std::cmp::Reverse;
 use std::collections::HashMap;
 use std::path::Path;
 
-use super::names::{Name, Role, folder_key, path_key};
+use super::names::{Name, Role, folder_key};
 
 /// For each file, the index of the input that it answers. The paths are absolute.
 pub fn inputs_answered(files: &[&Path]) -> Vec<Option<usize>> {
     let mut groups: HashMap<_, Vec<usize>> = HashMap::new();
+    let mut folder_keys = HashMap::new();
     for (index, file) in files.iter().enumerate() {
-        groups.entry(path_key(file)).or_default().push(index);
+        let folder = file.parent().unwrap_or(file);
+        let folder = folder_keys.entry(folder.as_os_str()).or_insert_with(|| folder_key(folder));
+        groups.entry([&folder[..], &Name::of(file).key].concat()).or_default().push(index);
     }
     let mut answered = vec![None; files.len()];
     for group in groups.values() {
         // A folder that holds them all tells nothing, even if it is called `out`.
-        let is_shared = |folder: &&Path| group.iter().all(|&file| files[file].starts_with(folder));
-        let shared =
-            files[group[0]].ancestors().find(is_shared).map_or(0, |path| path.iter().count());
+        let is_shared = |part: &&Path| group.iter().all(|&file| files[file].starts_with(part));
         let role = |file: usize| {
-            files[file].iter().skip(shared).filter_map(|part| Name::new(part).role).last()
+            let mut own = files[file].ancestors().take_while(|part| !is_shared(part));
+            own.find_map(|part| Name::of(part).role)
         };
         let (answers, inputs): (Vec<usize>, Vec<usize>) =
             group.iter().partition(|&&file| role(file) == Some(Role::Answers));
