@@ -20,6 +20,10 @@ impl Grid {
             Difficulty::Hardest => return Err(io::Error::other("the hardest cases are not known")),
             _ => Vec::new(),
         };
+        // Only the cells change from one board to the next.
+        let symbols = self.surface.symbols.map(|symbol| symbol as u8);
+        let mut text = format!("\n{}", self.text(0)).into_bytes();
+        let places = Vec::from_iter(memchr::memchr_iter(symbols[0], &text));
         for number in 0..recipe.cases {
             let mut any = || dice.word() >> (u64::BITS as usize - self.cells());
             let case = match recipe.difficulty {
@@ -27,8 +31,10 @@ impl Grid {
                 _ if listed.is_empty() => self.play(0, any()),
                 _ => *dice.pick(&listed),
             };
-            out.write_all(if number > 0 { b"\n" } else { b"" })?;
-            out.write_all(self.text(case).as_bytes())?;
+            for (cell, &place) in places.iter().enumerate() {
+                text[place] = symbols[(case >> cell & 1) as usize];
+            }
+            out.write_all(&text[usize::from(number == 0)..])?;
         }
         Ok(())
     }

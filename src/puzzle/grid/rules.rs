@@ -112,7 +112,7 @@ impl Grid {
 
     fn push_line(&self, text: &mut String, cells: u64) {
         for column in 0..self.columns {
-            if column > 0 && !self.separator.is_empty() {
+            if column > 0 {
                 *text += self.separator;
             }
             text.push(self.surface.symbols[(cells >> column & 1) as usize]);
