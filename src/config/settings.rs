@@ -119,10 +119,6 @@ impl Config {
             None => std::thread::available_parallelism().map_or(1, usize::from),
         }
     }
-
-    pub fn reading(&self, _puzzle: Option<Puzzle>, _width: Option<Width>) -> Reading {
-        self.into()
-    }
 }
 
 impl From<&Config> for Reading {
