@@ -1,7 +1,8 @@
 //! `dropsolve init`
 
-use std::fs::{self, File};
+use std::fs::{self, File, Permissions};
 use std::io::{self, Write};
+use std::os::unix::fs::PermissionsExt;
 use std::path::{Path, PathBuf};
 
 use anyhow::Context;
@@ -30,13 +31,16 @@ impl Init {
             config.unwrap_or_else(|| self.folder.unwrap_or_default().join(config::FILE_NAME));
         create(&std::path::absolute(&file)?, |file| {
             fs::create_dir_all(file.parent().unwrap_or(file))?;
-            File::create_new(file)?.write_all(config::TEMPLATE.as_bytes())
+            let mut file = File::create_new(file)?;
+            // Whatever root's umask, senders need it for `status`. Some file systems have no modes.
+            let _ = file.set_permissions(Permissions::from_mode(0o644));
+            file.write_all(config::TEMPLATE.as_bytes())
         })?;
         let Config { inbox, outbox, .. } =
             Source { file: Some(file), ..Source::default() }.load()?;
-        [inbox, outbox]
-            .iter()
-            .try_for_each(|folder| create(folder, |folder| fs::create_dir_all(folder)))?;
+        for folder in [inbox, outbox] {
+            create(&folder, |folder| fs::create_dir_all(folder))?;
+        }
         Ok(Exit::Success)
     }
 }
@@ -46,9 +50,6 @@ fn create(path: &Path, make: impl FnOnce(&Path) -> io::Result<()>) -> anyhow::Re
     if !exists {
         make(path).with_context(|| format!("cannot create {}", shown(path)))?;
     }
-    Ok(terminal::print_verdict(format_args!(
-        "{:7} {}\n",
-        if exists { "kept" } else { "created" },
-        shown(path)
-    ))?)
+    let outcome = if exists { "kept" } else { "created" };
+    Ok(terminal::print_verdict(format_args!("{outcome:7} {}\n", shown(path)))?)
 }

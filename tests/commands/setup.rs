@@ -7,7 +7,10 @@ use crate::harness::*;
 #[test]
 fn init_writes_what_is_missing_and_nothing_else() {
     let home = Home::empty();
-    assert_eq!(home.run("init new/site").code, 0);
+    assert_eq!(
+        home.shell("umask 077; \"$0\" init new/site >&2; stat -c %a new/site/*.toml"),
+        "644\n"
+    );
     assert_eq!(
         home.read("new/site/config.toml"),
         fs::read_to_string(format!("{PROJECT}/config.toml")).unwrap()
