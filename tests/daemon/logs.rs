@@ -103,3 +103,44 @@ fn start_shows_every_warning_and_nothing_else() {
     assert!(output.code == 0 && output.stderr.contains("INFO.in"));
     assert!(!output.stderr.contains("watching"));
 }
+
+/// The command, run on a terminal of 80 columns that `script` provides.
+fn on_a_terminal(home: &Home, arguments: &str) -> std::process::Command {
+    let inner = format!("stty cols 80 rows 24; exec \"$BINARY\" {arguments}");
+    home.shell_command(&format!(
+        "BINARY=$0 SHELL=sh NO_COLOR=1 exec script -qefc '{inner}' /dev/null > screen"
+    ))
+}
+
+#[test]
+fn a_terminal_gets_one_short_line_for_each_file() {
+    let home = Home::new();
+    home.drop_in("stone.in", STONE);
+    home.drop_in("bad\x1b.in", BAD);
+    home.drop_in("mine.in", format!("{ROW}4\n"));
+    home.drop_in("long/".repeat(20) + "rows.in", ROW.repeat(1000));
+    assert_eq!(Output::of(&mut on_a_terminal(&home, "run --once")).code, 1);
+    let screen = home.read("screen");
+    for line in [
+        "✓ stone.in          stone  3 4",
+        r"✗ bad\u{1b}.in      line 2: `x` is not a piece: a piece is b or w",
+        "! mine.in           line 2 says 4, but the answer is 3",
+        "✓ …g/long/long/long/long/long/long/rows.in  bowls  3 3 3 3 3 3 3 … (1000 cases)",
+    ] {
+        assert!(screen.contains(&format!("{line}\r\n")), "{line} in {screen}");
+    }
+    assert!(!screen.contains("outcome="));
+    assert_eq!(home.log().matches("outcome=").count(), 4);
+}
+
+#[test]
+fn a_terminal_gets_a_summary_after_a_burst() {
+    let home = Home::new();
+    home.write("screen", "");
+    home.drop_in("a.in", ROW);
+    home.drop_in("b.in", ROW);
+    home.drop_in("bad.in", BAD);
+    let _daemon = home.spawn(on_a_terminal(&home, "run"));
+    wait_until("the summary", || home.read("screen").contains("2 files answered, 1 refused"));
+    assert_eq!(home.run("stop").code, 0);
+}

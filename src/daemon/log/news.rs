@@ -3,6 +3,7 @@
 //! ```text
 //! ✓ stone.in         stone  3 4
 //! ✓ week1/rows.in    bowls  3 1 0 7 2 9 4 4 … (1000 cases)
+//! ! mine.in          line 2 says 4, but the answer is 3
 //! ✗ bad.in           line 2: 19 bowls, not 20
 //! ```
 
@@ -36,15 +37,26 @@ impl FileNews<'_> {
 
     /// The line, cut to fit.
     pub(super) fn line(&self, columns: usize) -> String {
-        let (colour, mark) = if self.verdict.is_ok() { (GREEN, '✓') } else { (RED, '✗') };
+        let wrong = self
+            .verdict
+            .iter()
+            .flat_map(|summary| &summary.stated)
+            .find(|own| own.stated != own.actual);
+        let (colour, mark) = match (self.verdict, wrong) {
+            (Ok(_), None) => (GREEN, '✓'),
+            (Ok(_), Some(_)) => (YELLOW, '!'),
+            (Err(_), _) => (RED, '✗'),
+        };
         let opening = opening(colour, mark, &shown(self.path), columns);
         let room = columns.saturating_sub(measure_text_width(&opening));
-        match self.verdict {
-            Ok(summary) => opening + &self.answers(summary, room),
-            Err(refusal) => {
-                format!("{opening}{RED}{}{RED:#}", truncate_str(&refusal.to_string(), room, "…"))
+        let mistake = match (self.verdict, wrong) {
+            (Ok(summary), None) => return opening + &self.answers(summary, room),
+            (Ok(_), Some(own)) => {
+                format!("line {} says {}, but the answer is {}", own.line, own.stated, own.actual)
             }
-        }
+            (Err(refusal), _) => refusal.to_string(),
+        };
+        format!("{opening}{colour}{}{colour:#}", truncate_str(&mistake, room, "…"))
     }
 
     /// As many whole answers as fit: part of one would read as a wrong answer.
