@@ -3,9 +3,10 @@
 mod cursor;
 mod generate;
 mod layout;
+mod memory;
 mod mistakes;
 mod records;
-mod slab;
+
 mod testing;
 mod tree;
 

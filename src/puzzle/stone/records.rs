@@ -3,8 +3,8 @@
 
 use super::cursor::Cursor;
 use super::layout::Layout;
+use super::memory::TreeMemory;
 use super::mistakes::Mistake;
-use super::slab::Slab;
 use super::tree::Tree;
 use crate::puzzle::rules::Job;
 use crate::puzzle::sink::Answers;
@@ -33,7 +33,7 @@ pub fn solve(reader: &mut Reader, job: &Job, answers: &mut Answers) -> Result<()
         let spot = count.map(|count| count.spot.clone());
         return Err(file.refuse(Mistake::TreeCount { trees, spot }, &no_tree, 0));
     }
-    let mut memory = Slab::default();
+    let mut memory = TreeMemory::default();
     for case in 1..=trees {
         let tree = file.start_tree(case, trees, &mut memory);
         let mut tree = tree.map_err(|mistake| file.refuse(mistake, &no_tree, case))?;
@@ -66,7 +66,7 @@ impl TreeFile<'_, '_> {
         &mut self,
         case: u32,
         trees: u32,
-        memory: &'m mut Slab,
+        memory: &'m mut TreeMemory,
     ) -> Result<Tree<'m>, Mistake> {
         let size = self.after_tree(case - 1);
         if size == Number::END {

@@ -14,7 +14,7 @@ use std::io;
 
 use bytemuck::{Pod, Zeroable};
 
-use super::slab::Slab;
+use super::memory::TreeMemory;
 use crate::puzzle::StonePlan;
 
 pub const ROOT: u32 = 1;
@@ -80,7 +80,7 @@ impl Lists {
 
 impl<'a> Tree<'a> {
     /// A tree of `size` nodes, 1 or more, with no links.
-    pub fn new(size: usize, memory: &'a mut Slab) -> io::Result<Self> {
+    pub fn new(size: usize, memory: &'a mut TreeMemory) -> io::Result<Self> {
         // Each list has a spare slot, since `solve` writes first and then decides whether to keep it.
         let (slots, later_slots) = (size + 1, size / 2 + 1);
         let words = memory.zeroed(slots.saturating_mul(4).saturating_add(later_slots * 2))?;

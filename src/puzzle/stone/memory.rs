@@ -10,12 +10,12 @@ use memmap2::MmapMut;
 const HUGE_PAGE: usize = 2 << 20;
 
 #[derive(Default)]
-pub struct Slab {
+pub struct TreeMemory {
     small: Vec<u32>,
     large: Option<MmapMut>,
 }
 
-impl Slab {
+impl TreeMemory {
     /// `length` zeroed words. A lack of memory is an error and not an abort.
     pub fn zeroed(&mut self, length: usize) -> io::Result<&mut [u32]> {
         let bytes = length.checked_mul(size_of::<u32>()).ok_or(io::ErrorKind::OutOfMemory)?;
