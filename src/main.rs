@@ -1,5 +1,5 @@
 //! The `dropsolve` command.
 
 fn main() -> std::process::ExitCode {
-    dropsolve::cli::main().into()
+    dropsolve::command_line()
 }

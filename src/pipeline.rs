@@ -1,13 +1,20 @@
 //! Bytes in, results out: the one path that every command and worker takes.
 
 use std::fs::File;
-use std::io::{self, Read};
+use std::io::{self, Read, Seek};
+use std::os::unix::fs::FileExt;
+use std::sync::atomic::{AtomicBool, Ordering};
 
 use bytesize::ByteSize;
+use fearless_simd::Level;
 
 use crate::puzzle::{self, Answer, Error, Options, Plan, Puzzle, Refusal, Sink, Summary};
 use crate::report::Report;
 use crate::resources::Resources;
+use crate::text::{Input, SharedFile};
+
+/// A part takes long enough to repay handing it over, and little enough to free a core at once.
+const PART_SIZE: usize = 1 << 20;
 
 /// What a file holds, or why it is refused.
 pub type Verdict = Result<Summary, Box<Refusal>>;
@@ -34,46 +41,110 @@ pub fn answer_file(
     reports: &mut [&mut dyn Report],
 ) -> io::Result<Verdict> {
     let _core = resources.occupy_core();
+    let limit = SizeLimit::new(reading.max_file_size);
+    let observed = |count: usize, end: u64| on_read(count).map(|()| limit.allowed(count, end));
     let metadata = file.metadata()?;
-    answer(Observed(file, on_read), metadata.is_file().then_some(metadata.len()), reading, reports)
-}
-
-struct Observed<'a>(&'a File, OnRead<'a>);
-
-impl Read for Observed<'_> {
-    fn read(&mut self, bytes: &mut [u8]) -> io::Result<usize> {
-        let count = self.0.read(bytes)?;
-        self.1(count).map(|()| count)
+    if !metadata.is_file() || metadata.len() < (2 * PART_SIZE) as u64 {
+        let length = metadata.is_file().then_some(metadata.len());
+        let input = Input::Stream(Box::new(Observed { source: file, offset: 0, observed }));
+        return answer_input(input, length, &limit, reading, resources, reports);
     }
+    // Standard input may have been read from already.
+    let start = (&mut &*file).stream_position()?;
+    let read_at = |bytes: &mut [u8], offset: u64| {
+        let count = file.read_at(bytes, start + offset)?;
+        observed(count, offset + count as u64)
+    };
+    let input = Input::File(SharedFile { read_at: &read_at, part_size: PART_SIZE });
+    answer_input(input, Some(metadata.len()), &limit, reading, resources, reports)
 }
 
-/// Answers `input` into every report, and finishes them. An error is a fault of the machine.
+/// As [`answer_file`], for bytes that can only be read in order, on one core.
 ///
 /// A `length` that is known beforehand lets an oversized file be refused unread.
 pub fn answer(
-    input: impl Read,
+    source: impl Read,
     length: Option<u64>,
     reading: &Reading,
     reports: &mut [&mut dyn Report],
 ) -> io::Result<Verdict> {
-    let limit = reading.max_file_size.as_u64();
-    let mut input = input.take(limit.saturating_add(1));
-    let is_known_too_large = length.is_some_and(|length| length > limit);
-    let solved = (!is_known_too_large)
-        .then(|| puzzle::solve(&mut input, &reading.options, &mut All(reports)));
-    let verdict = match solved {
-        Some(Err(Error::Io(fault))) => return Err(fault),
-        Some(Ok(summary)) if input.limit() > 0 => Ok(summary),
-        Some(Err(Error::Refused(refusal))) if input.limit() > 0 => Err(refusal),
-        _ => Err(Box::new(Refusal::new(
-            format!("the file is larger than limits.max_file_size ({})", reading.max_file_size),
-            "split the file, or raise limits.max_file_size",
-        ))),
+    let limit = SizeLimit::new(reading.max_file_size);
+    let observed = |count: usize, end: u64| Ok(limit.allowed(count, end));
+    let input = Input::Stream(Box::new(Observed { source, offset: 0, observed }));
+    answer_input(input, length, &limit, reading, &Resources::single(), reports)
+}
+
+fn answer_input(
+    input: Input,
+    length: Option<u64>,
+    limit: &SizeLimit,
+    reading: &Reading,
+    resources: &Resources,
+    reports: &mut [&mut dyn Report],
+) -> io::Result<Verdict> {
+    let solved = match length {
+        Some(length) if length > limit.bytes.as_u64() => Err(limit.refusal().into()),
+        _ => puzzle::solve_sharing(
+            input,
+            &reading.options,
+            resources,
+            Some(Level::new()),
+            &mut All(reports),
+        ),
     };
-    reports
-        .iter_mut()
-        .try_for_each(|report| report.finish(verdict.as_ref().map_err(|refusal| &**refusal)))?;
+    let verdict = match solved {
+        Err(Error::Io(fault)) => return Err(fault),
+        _ if limit.is_passed.load(Ordering::Relaxed) => Err(Box::new(limit.refusal())),
+        Err(Error::Refused(refusal)) => Err(refusal),
+        Ok(summary) => Ok(summary),
+    };
+    for report in reports {
+        report.finish(verdict.as_ref().map_err(|refusal| &**refusal))?;
+    }
     Ok(verdict)
+}
+
+/// Ends a pipe, or a file that grows, where it gets too large.
+struct SizeLimit {
+    bytes: ByteSize,
+    is_passed: AtomicBool,
+}
+
+impl SizeLimit {
+    fn new(bytes: ByteSize) -> Self {
+        Self { bytes, is_passed: false.into() }
+    }
+
+    /// How many bytes to use of `count` that were read up to offset `end`.
+    fn allowed(&self, count: usize, end: u64) -> usize {
+        if count == 0 || end <= self.bytes.as_u64() {
+            return count;
+        }
+        self.is_passed.store(true, Ordering::Relaxed);
+        0
+    }
+
+    fn refusal(&self) -> Refusal {
+        Refusal::new(
+            format!("the file is larger than limits.max_file_size ({})", self.bytes),
+            "split the file, or raise limits.max_file_size",
+        )
+    }
+}
+
+/// Lets `observed` see the size and end of each read, and say how much of it counts.
+struct Observed<R, F> {
+    source: R,
+    offset: u64,
+    observed: F,
+}
+
+impl<R: Read, F: Fn(usize, u64) -> io::Result<usize>> Read for Observed<R, F> {
+    fn read(&mut self, bytes: &mut [u8]) -> io::Result<usize> {
+        let count = self.source.read(bytes)?;
+        self.offset += count as u64;
+        (self.observed)(count, self.offset)
+    }
 }
 
 /// Hands each answer to several reports.

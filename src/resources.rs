@@ -28,6 +28,16 @@ impl Resources {
         Self { cores: cores.into(), busy_cores, memory, reserved, memory_freed }
     }
 
+    /// One core, and as much memory as the system gives.
+    pub fn single() -> Self {
+        Self::new(1, u64::MAX)
+    }
+
+    /// Whether a second core could ever be borrowed.
+    pub fn has_several_cores(&self) -> bool {
+        self.cores.load(Ordering::Relaxed) > 1
+    }
+
     /// Changes the number of cores. Those that are busy finish their work.
     pub fn set_cores(&self, cores: usize) {
         self.cores.store(cores, Ordering::Relaxed);
@@ -41,9 +51,10 @@ impl Resources {
 
     /// A core for one more thread, if one is idle.
     pub fn borrow_core(&self) -> Option<Core<'_>> {
-        let core = self.occupy_core();
-        (self.busy_cores.load(Ordering::Relaxed) <= self.cores.load(Ordering::Relaxed))
-            .then_some(core)
+        let cores = self.cores.load(Ordering::Relaxed);
+        let one_more = |busy: usize| (busy < cores).then_some(busy + 1);
+        self.busy_cores.fetch_update(Ordering::Relaxed, Ordering::Relaxed, one_more).ok()?;
+        Some(Core(self))
     }
 
     /// Waits until `bytes` fit the budget. The caller holds no other reservation, or it could wait
@@ -61,6 +72,13 @@ impl Resources {
         *self.memory_freed.wait_while(reserved, is_full).unwrap_or_else(PoisonError::into_inner) +=
             bytes;
         Ok(Reservation(self, bytes))
+    }
+}
+
+impl Core<'_> {
+    /// Whether more threads are busy than there are cores, so that a borrower should stop.
+    pub fn is_wanted_back(&self) -> bool {
+        self.0.busy_cores.load(Ordering::Relaxed) > self.0.cores.load(Ordering::Relaxed)
     }
 }
 

@@ -1,4 +1,4 @@
-//! Any bytes: no panic, the fast paths agree with the general reader, and answers with the reference.
+//! Any bytes: no panic, every path and number of threads agree, and answers are the reference's.
 #![no_main]
 
 #[path = "../../tests/puzzles/reference.rs"]
@@ -6,19 +6,24 @@ mod reference;
 
 use std::io;
 
-use dropsolve::puzzle::{self, Answer, Options, Puzzle, Summary, Width};
-use dropsolve::report::{Diagnostic, Explanation};
+use dropsolve::{Answer, Diagnostic, Error, Options, Plan, Puzzle, Sink, Width};
 
-type Solved = Result<(Summary, Vec<Option<u32>>), String>;
+/// Takes every answer with its plan.
+struct Planned(Vec<Option<u32>>);
 
-fn solve(bytes: &[u8], options: &Options) -> Solved {
-    let mut answers: Vec<Answer> = Vec::new();
-    match puzzle::solve(bytes, options, &mut answers) {
-        Ok(summary) => Ok((summary, answers.iter().map(|answer| answer.number()).collect())),
-        Err(puzzle::Error::Refused(refusal)) => {
-            Err(Diagnostic { file: "".as_ref(), refusal: &refusal }.to_string())
-        }
-        Err(error) => panic!("{error}"),
+impl Sink for Planned {
+    fn answers(&mut self, answers: &[Answer]) -> io::Result<()> {
+        self.0.extend(answers.iter().map(|answer| answer.number()));
+        Ok(())
+    }
+
+    fn wants_plan(&self, _size: usize) -> bool {
+        true
+    }
+
+    fn planned(&mut self, answer: Answer, plan: &Plan) -> io::Result<()> {
+        assert_eq!(plan.moves().is_some(), answer != Answer::IMPOSSIBLE);
+        self.answers(&[answer])
     }
 }
 
@@ -28,18 +33,19 @@ libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
     let puzzle =
         [None, Some(Puzzle::Stone), Some(Puzzle::Bowls), Some(Puzzle::Flip)][bytes.len() % 4];
     for options in [Options::default(), Options { width, puzzle, ..Options::default() }] {
-        let solved = solve(bytes, &options);
-        assert_eq!(solved, solve(bytes, &Options { vectors: None, ..options }));
-        match solved {
-            Err(message) => assert!(!message.contains(|c: char| c.is_control() && c != '\n')),
-            Ok((summary, answers)) => {
-                assert!(
-                    puzzle::solve(bytes, &options, &mut Explanation::new(io::sink(), None)).is_ok()
-                );
-                if options.width == Width::default() && !summary.is_page {
-                    assert_eq!(reference::answers(bytes, summary.puzzle), Some(answers));
-                }
+        #[cfg(fuzzing)]
+        dropsolve::solve_every_way(bytes, &options, 2, bytes.len() / 7 + 1);
+        let mut answers = Planned(Vec::new());
+        match dropsolve::solve(bytes, &options, &mut answers) {
+            Ok(summary) if options.width == Width::default() && !summary.is_page => {
+                assert_eq!(reference::answers(bytes, summary.puzzle), Some(answers.0));
             }
+            Ok(summary) => assert_eq!(summary.cases, answers.0.len() as u64),
+            Err(Error::Refused(refusal)) => {
+                let message = Diagnostic { file: "".as_ref(), refusal: &refusal }.to_string();
+                assert!(!message.contains(|c: char| c.is_control() && c != '\n'));
+            }
+            Err(Error::Io(error)) => panic!("{error}"),
         }
     }
 });

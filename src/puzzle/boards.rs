@@ -16,7 +16,7 @@ use crate::text::{Alphabet, Bits, CellShape, Reader, counted, set_bits, syntax};
 pub const CASE_NOUN: &str = "board";
 
 /// A board, or a set of its cells, is one bit a cell in reading order, so it has at most 64.
-pub trait Board {
+pub trait Board: Clone + PartialEq + Sync {
     const ROWS: usize;
     const COLUMNS: usize;
     const SURFACE: &'static Surface;
@@ -65,6 +65,7 @@ pub fn claim<B: Board>(opening: &Opening, _: &Options) -> Claim {
     }
 }
 
+#[derive(Clone, PartialEq)]
 struct Boards<B> {
     /// The last line of the first board that a blank line has interrupted, and its rows so far.
     first_gap: Option<(u64, usize)>,

@@ -7,6 +7,8 @@ mod answer;
 mod boards;
 mod bowls;
 mod detect;
+#[cfg(any(test, fuzzing))]
+pub mod every_way;
 mod flip;
 mod generate;
 mod grid;
@@ -14,9 +16,11 @@ mod inputs;
 mod judge;
 mod opening;
 mod options;
+mod parts;
 mod plan;
 mod refusal;
 mod registry;
+mod repeats;
 mod rules;
 mod series;
 mod sink;
@@ -25,18 +29,20 @@ mod stated;
 mod stone;
 mod summary;
 mod testing;
+#[cfg(test)]
+mod tests;
 mod tree_or_row;
 mod wording;
 
 pub use answer::{Answer, StatedAnswer};
 pub use generate::{Choices, Difficulty, Recipe, Shape};
-pub use inputs::{EdgeCase, Inputs, Smaller, Texts};
+pub use inputs::{EdgeCase, Inputs, Smaller};
 pub use options::{Options, Width};
 pub use plan::{FlipPlan, Plan, StonePlan, StoneStep, Surface};
 pub use refusal::{Error, Refusal};
 pub use registry::Puzzle;
 pub use sink::Sink;
-pub use solve::solve;
+pub use solve::{solve, solve_sharing};
 pub use summary::Summary;
 pub use testing::Testing;
 

@@ -3,12 +3,10 @@
 use std::num::NonZeroUsize;
 use std::str::FromStr;
 
-use fearless_simd::Level;
-
 use super::registry::Puzzle;
 
 /// How to read a file.
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Options {
     /// The puzzle, or `None` to detect it.
     pub puzzle: Option<Puzzle>,
@@ -16,8 +14,6 @@ pub struct Options {
     pub width: Width,
     /// The most nodes in a tree, and the most bowls in a row.
     pub max_nodes: u32,
-    /// The vector instructions of the fast paths. With `None` the general reader sees every byte.
-    pub vectors: Option<Level>,
 }
 
 impl Options {
@@ -25,17 +21,9 @@ impl Options {
     pub const MOST_NODES: u32 = 2_000_000_000;
 }
 
-/// Two are equal if they give the same results.
-impl PartialEq for Options {
-    fn eq(&self, other: &Self) -> bool {
-        (self.puzzle, self.width, self.max_nodes) == (other.puzzle, other.width, other.max_nodes)
-    }
-}
-
 impl Default for Options {
     fn default() -> Self {
-        let vectors = Some(Level::new());
-        Self { puzzle: None, width: Width::default(), max_nodes: 20_000_000, vectors }
+        Self { puzzle: None, width: Width::default(), max_nodes: 20_000_000 }
     }
 }
 

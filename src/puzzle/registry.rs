@@ -48,7 +48,7 @@ impl Puzzle {
     }
 
     /// How its tests are made and validated.
-    pub fn testing(self) -> &'static Testing {
+    pub(crate) fn testing(self) -> &'static Testing {
         self.rules().testing
     }
 }

@@ -5,6 +5,7 @@ use super::options::Options;
 use super::refusal::Error;
 use super::sink::Answers;
 use super::testing::Testing;
+use crate::resources::Resources;
 use crate::text::{CellShape, Reader};
 
 pub struct Rules {
@@ -41,6 +42,7 @@ pub enum Claim {
 /// What a solver is given besides the text.
 pub struct Job<'a> {
     pub options: &'a Options,
+    pub resources: &'a Resources,
     /// The first line of data, if it is one number. The reader is past it.
     pub first_number: Option<LoneNumber>,
     /// Answers may stand between the cases. They are kept in memory, so the file must be small.

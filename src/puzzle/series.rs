@@ -1,19 +1,25 @@
 //! A series of rows or boards, with or without a count above them.
 
+use std::io;
+
 use fearless_simd::{Level, dispatch};
 
 use super::answer::Answer;
 use super::opening::LoneNumber;
+use super::parts::answer_in_parts;
 use super::plan::Plan;
 use super::refusal::Error;
+use super::repeats::Repeats;
 use super::rules::Job;
 use super::sink::Answers;
 use super::stated::StatedAnswers;
 use super::wording;
-use crate::text::{Bits, CellShape, Reader, Stencil};
+use crate::text::{Bits, CellShape, Cut, Reader, Splitter};
 
 /// A puzzle whose cases are cells with two states.
-pub trait CellPuzzle {
+///
+/// Two values are equal if they would word every later mistake alike.
+pub trait CellPuzzle: Clone + PartialEq + Sync {
     const CASE_NOUN: &'static str;
 
     fn shape(&self) -> CellShape;
@@ -45,9 +51,8 @@ pub fn solve<P: CellPuzzle>(
     if let Some(cells) = &first {
         answer_one(&puzzle, cells, reader, &mut stated, answers)?;
     }
-    // The solver is plain arithmetic, which the compiler spreads over the vectors that it may use.
-    let level = reader.vectors().unwrap_or(Level::baseline());
-    dispatch!(level, _ => read_all(puzzle, reader, declared, stated, answers))?;
+    let splitter = Some(Splitter::new(reader, job.resources));
+    Series { puzzle, declared, stated, splitter }.read(reader, answers)?;
     match count {
         Some(count) if answers.count() < declared => {
             let refusal = wording::too_few(declared, answers.count(), P::CASE_NOUN);
@@ -57,33 +62,76 @@ pub fn solve<P: CellPuzzle>(
     }
 }
 
-#[inline(always)]
-fn read_all<P: CellPuzzle>(
-    mut puzzle: P,
-    reader: &mut Reader,
+struct Series<'a, P> {
+    puzzle: P,
     declared: u64,
-    mut stated: StatedAnswers,
-    answers: &mut Answers,
-) -> Result<(), Error> {
-    let (mut cells, mut repeats) = (Bits::default(), Repeats::default());
-    while reader.next_data()? {
-        if answers.count() == declared {
-            return Err(wording::too_many(reader, declared, P::CASE_NOUN).into());
-        }
-        let start = reader.mark();
-        cells.clear();
-        puzzle.read_case(reader, &mut cells).map_err(|error| error.in_case(answers.count() + 1))?;
-        answer_one(&puzzle, &cells, reader, &mut stated, answers)?;
-        if repeats.is_due(answers.count())
-            && !stated.are_possible()
-            && !answers.wants_plan(cells.len())
-        {
-            reader.next_data()?;
-            let stencil = reader.stencil_since(start, puzzle.shape().alphabet, cells.len());
-            repeats.answer(&puzzle, stencil, reader, declared, answers)?;
-        }
+    stated: StatedAnswers,
+    /// `None` within a part.
+    splitter: Option<Splitter<'a>>,
+}
+
+impl<P: CellPuzzle> Series<'_, P> {
+    fn read(&mut self, reader: &mut Reader, answers: &mut Answers) -> Result<(), Error> {
+        // The solver is plain arithmetic, which the compiler spreads over the vectors it may use.
+        let level = reader.vectors().unwrap_or(Level::baseline());
+        dispatch!(level, _ => self.read_cases(reader, answers))
     }
-    Ok(())
+
+    #[inline(always)]
+    fn read_cases(&mut self, reader: &mut Reader, answers: &mut Answers) -> Result<(), Error> {
+        let (mut cells, mut repeats) = (Bits::default(), Repeats::default());
+        while reader.next_data()? {
+            if answers.count() == self.declared {
+                return Err(wording::too_many(reader, self.declared, P::CASE_NOUN).into());
+            }
+            let (start, case) = (reader.mark(), answers.count() + 1);
+            cells.clear();
+            self.puzzle.read_case(reader, &mut cells).map_err(|error| error.in_case(case))?;
+            answer_one(&self.puzzle, &cells, reader, &mut self.stated, answers)?;
+            let size = cells.len();
+            if !repeats.is_due(case) || self.stated.are_possible() || answers.wants_plan(size) {
+                continue;
+            }
+            reader.next_data()?;
+            if self.splitter.as_ref().is_some_and(|splitter| splitter.is_due(reader.offset()))
+                && !answers.wants_plan(1)
+            {
+                self.read_parts(reader, reader.bytes_since(start), answers)?;
+                continue;
+            }
+            let shape = self.puzzle.shape();
+            // Rows of any length go by the last one's.
+            let line = if shape.line == shape.case { size } else { shape.line };
+            let shape = CellShape { line, case: size, ..shape };
+            let puzzle = self.puzzle.clone();
+            repeats.answer(
+                reader,
+                (start, shape),
+                self.declared,
+                answers,
+                #[inline(always)]
+                |word| puzzle.answer(&[word], size),
+            )?;
+        }
+        Ok(())
+    }
+
+    #[inline(never)]
+    fn read_parts(
+        &mut self,
+        reader: &mut Reader,
+        case_length: u64,
+        answers: &mut Answers,
+    ) -> io::Result<()> {
+        let Self { puzzle, declared, splitter: Some(splitter), .. } = self else { return Ok(()) };
+        let cut = Cut::EveryBytes(case_length);
+        answer_in_parts(splitter, reader, cut, *declared, answers, |reader, answers| {
+            let stated = StatedAnswers::new(puzzle.shape(), P::CASE_NOUN, false);
+            let mut part =
+                Series { puzzle: puzzle.clone(), declared: u64::MAX, stated, splitter: None };
+            part.read(reader, answers).is_ok() && part.puzzle == *puzzle
+        })
+    }
 }
 
 #[inline(always)]
@@ -101,66 +149,4 @@ fn answer_one<P: CellPuzzle>(
     };
     answers.push(answer, cells.len(), || puzzle.plan(cells))?;
     if stated.are_possible() { stated.read(reader, answer, answers) } else { Ok(()) }
-}
-
-/// The fast path: cases that are spelt exactly like one that the general reader has accepted.
-#[derive(Default)]
-struct Repeats {
-    /// The case after which to try again. Irregular files are tried less and less often.
-    next_try: u64,
-    pause: u64,
-    words: Vec<u64>,
-}
-
-impl Repeats {
-    const BATCH: u64 = 512;
-    const LONGEST_PAUSE: u64 = 256;
-    /// A run of this many cases repays the making of its stencil.
-    const WORTHWHILE_RUN: u64 = 8;
-
-    fn is_due(&self, answered: u64) -> bool {
-        answered > self.next_try
-    }
-
-    #[inline(always)]
-    fn answer<P: CellPuzzle>(
-        &mut self,
-        puzzle: &P,
-        stencil: Option<Stencil>,
-        reader: &mut Reader,
-        declared: u64,
-        answers: &mut Answers,
-    ) -> std::io::Result<()> {
-        let before = answers.count();
-        if let Some(stencil) = stencil {
-            self.words.resize(Self::BATCH as usize, 0);
-            run(puzzle, &stencil, &mut self.words, reader, declared, answers)?;
-        }
-        let was_worthwhile = answers.count() - before >= Self::WORTHWHILE_RUN;
-        self.pause = if was_worthwhile { 0 } else { (self.pause * 2 + 1).min(Self::LONGEST_PAUSE) };
-        self.next_try = answers.count() + self.pause;
-        Ok(())
-    }
-}
-
-#[inline(always)]
-fn run<P: CellPuzzle>(
-    puzzle: &P,
-    stencil: &Stencil,
-    words: &mut [u64],
-    reader: &mut Reader,
-    declared: u64,
-    answers: &mut Answers,
-) -> std::io::Result<()> {
-    loop {
-        let room = (declared - answers.count()).min(Repeats::BATCH) as usize;
-        let matched = reader.repeats(stencil, &mut words[..room])?;
-        if matched == 0 {
-            return Ok(());
-        }
-        answers.extend(words[..matched].iter().map(
-            #[inline(always)]
-            |&word| puzzle.answer(&[word], stencil.cells),
-        ))?;
-    }
 }

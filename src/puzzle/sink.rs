@@ -93,6 +93,13 @@ impl<'a> Answers<'a> {
         self.flush_if_full()
     }
 
+    /// Adds answers that were found elsewhere.
+    pub fn pass_on(&mut self, answers: &[Answer]) -> io::Result<()> {
+        self.flush()?;
+        self.count += answers.len() as u64;
+        answers.chunks(Self::BATCH).try_for_each(|batch| self.sink.answers(batch))
+    }
+
     #[inline(always)]
     fn flush_if_full(&mut self) -> io::Result<()> {
         if self.batch.len() >= Self::BATCH { self.flush() } else { Ok(()) }

@@ -2,6 +2,8 @@
 
 use std::io::Read;
 
+use fearless_simd::Level;
+
 use super::answer::{Answer, StatedAnswer};
 use super::detect::{self, detect};
 use super::opening::LoneNumber;
@@ -12,24 +14,44 @@ use super::rules::Job;
 use super::sink::{Answers, Sink};
 use super::summary::Summary;
 use super::wording::SAVE_AS_UTF8;
-use crate::text::{Document, Page, Reader, Shapes, Spot, counted, plural};
+use crate::resources::Resources;
+use crate::text::{Document, Input, Page, Reader, Shapes, Spot, counted, plural};
 
 /// A run of zero bytes this long is a hole in the file and not a field of a binary format.
 const HOLE: usize = 64;
 
 /// Answers every case in `input`, in order. After an error, the answers so far mean nothing.
 pub fn solve(input: impl Read, options: &Options, sink: &mut dyn Sink) -> Result<Summary, Error> {
+    solve_sharing(
+        Input::Stream(Box::new(input)),
+        options,
+        &Resources::single(),
+        Some(Level::new()),
+        sink,
+    )
+}
+
+/// As [`solve`], with cores and memory that other files use too. With no `vectors` the general
+/// reader sees every byte. None of that changes the result.
+pub fn solve_sharing(
+    input: Input,
+    options: &Options,
+    resources: &Resources,
+    vectors: Option<Level>,
+    sink: &mut dyn Sink,
+) -> Result<Summary, Error> {
     let cells = Puzzle::ALL.iter().filter_map(|puzzle| (puzzle.rules().shape)(options)).collect();
     let shapes = Shapes { cells, impossible: Answer::IMPOSSIBLE_WORD };
-    let mut file = File { options, shapes: &shapes, sink, summary: None, titles: 0, comments: 0 };
-    match Document::open(input, &shapes, options.vectors)? {
+    let mut file =
+        File { options, resources, shapes: &shapes, sink, summary: None, titles: 0, comments: 0 };
+    match Document::open(input, &shapes, vectors)? {
         Document::Plain { mut reader, is_small } => {
             let solved = file.solve_section(&mut reader, is_small);
             solved.map_err(|error| reconsidered(error, &mut reader))?;
             file.finish(Vec::new())
         }
         Document::Page(mut page) => {
-            file.solve_page(&mut page)?;
+            file.solve_page(&mut page, vectors)?;
             Ok(Summary { has_count: false, is_page: true, ..file.finish(page.notes())? })
         }
         Document::NotText(format) => {
@@ -42,6 +64,7 @@ pub fn solve(input: impl Read, options: &Options, sink: &mut dyn Sink) -> Result
 /// A file whose sections are being answered.
 struct File<'a> {
     options: &'a Options,
+    resources: &'a Resources,
     shapes: &'a Shapes,
     sink: &'a mut dyn Sink,
     /// Of the sections so far.
@@ -51,7 +74,7 @@ struct File<'a> {
 }
 
 impl File<'_> {
-    fn solve_page(&mut self, page: &mut Page) -> Result<(), Error> {
+    fn solve_page(&mut self, page: &mut Page, vectors: Option<Level>) -> Result<(), Error> {
         let mut cases = 0;
         while let Some(line) = page.next_section(cases)? {
             if let Some(line) = page.unreadable_line_above() {
@@ -59,7 +82,7 @@ impl File<'_> {
                 return Err(Refusal::new(cause, SAVE_AS_UTF8).at(Spot::line(line)).into());
             }
             let (is_small, is_last) = (page.is_small(), page.is_at_last_section());
-            let mut reader = page.reader(line, self.options.vectors);
+            let mut reader = page.reader(line, vectors);
             cases = self.solve_section(&mut reader, is_small).map_err(|error| {
                 // A last line that is unfinished may yet become a heading.
                 let is_unfinished = reader.is_on_unfinished_line();
@@ -92,7 +115,8 @@ impl File<'_> {
             Some(above) => return Err(two_puzzles(above.puzzle, puzzle, reader).into()),
         }
         let summary = self.summary.get_or_insert_with(|| Summary::new(puzzle));
-        let job = Job { options: self.options, first_number, may_state_answers: is_small };
+        let (options, resources) = (self.options, self.resources);
+        let job = Job { options, resources, first_number, may_state_answers: is_small };
         let mut answers = Answers::new(self.sink);
         (puzzle.rules().solve)(reader, &job, &mut answers).map_err(|error| {
             error.in_puzzle(puzzle).amended(|refusal| {
@@ -140,7 +164,13 @@ fn reconsidered(error: Error, reader: &mut Reader) -> Error {
     let (line, skipped) = (reader.line(), reader.skipped());
     match reader.zeros_ahead() {
         Err(failure) => return failure.into(),
-        Ok(Some(zeros)) => return zero_bytes(zeros).at(Spot::line(line)).into(),
+        Ok(Some(zeros)) => {
+            let mut zeros = zero_bytes(zeros).at(Spot::line(line));
+            if refusal.puzzle.is_none() {
+                zeros.help += &format!("\n{}", detect::unrecognised().help);
+            }
+            return zeros.into();
+        }
         Ok(None) => {}
     }
     if skipped.titles > 0 && refusal.puzzle.is_some() {

@@ -1,9 +1,12 @@
 //! A window that slides over the decoded input.
 
 use std::io::{self, Read};
+use std::ops::Range;
+
+use super::input::SharedFile;
 
 /// The bytes kept behind the cursor, so that a refusal can show its line.
-const HISTORY: usize = 512;
+pub const HISTORY: usize = 512;
 /// Small enough that a tiny file costs little to set up for.
 const FIRST_SIZE: usize = 4 << 10;
 /// Large enough to make system calls rare, and small enough to stay in the cache.
@@ -12,6 +15,8 @@ const USUAL_SIZE: usize = 128 << 10;
 /// Always fills completely, so nothing above it depends on how the source splits its reads.
 pub struct Buffer<'a> {
     source: Box<dyn Read + 'a>,
+    /// What the source reads, if it can also be read at other offsets.
+    file: Option<SharedFile<'a>>,
     bytes: Vec<u8>,
     /// `bytes[at..end]` is unread.
     at: usize,
@@ -24,7 +29,35 @@ pub struct Buffer<'a> {
 impl<'a> Buffer<'a> {
     pub fn new(input: impl Read + 'a) -> Self {
         let source = Box::new(input);
-        Self { source, bytes: Vec::new(), at: 0, end: 0, origin: 0, exhausted: false }
+        Self { source, file: None, bytes: Vec::new(), at: 0, end: 0, origin: 0, exhausted: false }
+    }
+
+    /// A window on all of `file` from offset `start` on.
+    pub fn of_file(file: SharedFile<'a>, start: u64) -> Self {
+        Self { file: Some(file), origin: start, ..Self::new(file.stretch(start..u64::MAX)) }
+    }
+
+    /// A window on a part of `file`, which it takes for the whole.
+    pub fn of_part(file: SharedFile<'a>, offsets: Range<u64>) -> Self {
+        let bytes = vec![0; USUAL_SIZE.min((offsets.end - offsets.start) as usize)];
+        Self { bytes, origin: offsets.start, ..Self::new(file.stretch(offsets)) }
+    }
+
+    pub fn file(&self) -> Option<SharedFile<'a>> {
+        self.file
+    }
+
+    /// Moves the cursor to any offset of its file, as if it had read up to there.
+    pub fn jump(&mut self, file: SharedFile<'a>, offset: u64) -> io::Result<()> {
+        if (self.origin..=self.origin + self.end as u64).contains(&offset) {
+            self.at = (offset - self.origin) as usize;
+            return Ok(());
+        }
+        let history = offset.min(HISTORY as u64) as usize;
+        *self = Self::of_file(file, offset - history as u64);
+        self.want(history)?;
+        self.at = history.min(self.end);
+        Ok(())
     }
 
     #[inline(always)]
@@ -73,6 +106,7 @@ impl<'a> Buffer<'a> {
         self.end -= dropped;
         let size = USUAL_SIZE.max(self.at + count);
         self.bytes.truncate(size);
+        self.bytes.shrink_to(2 * size);
         while self.end < size && !self.exhausted {
             if self.end == self.bytes.len() {
                 // Grow only as bytes arrive: `count` may be a number that the file merely claims.

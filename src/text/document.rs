@@ -6,10 +6,13 @@ use encoding_rs_io::DecodeReaderBytesBuilder;
 use fearless_simd::Level;
 
 use super::buffer::Buffer;
+use super::input::Input;
 use super::page::{Page, SMALL_FILE};
 use super::reader::Reader;
 use super::shape::Shapes;
 use super::signature::{OtherFormat, other_format};
+
+const UTF8_MARK: &[u8] = "\u{feff}".as_bytes();
 
 /// A file, by what its top shows.
 pub enum Document<'a> {
@@ -24,12 +27,8 @@ pub enum Document<'a> {
 }
 
 impl<'a> Document<'a> {
-    pub fn open(
-        input: impl Read + 'a,
-        shapes: &'a Shapes,
-        vectors: Option<Level>,
-    ) -> io::Result<Self> {
-        let mut buffer = Buffer::new(decoded(input));
+    pub fn open(input: Input<'a>, shapes: &'a Shapes, vectors: Option<Level>) -> io::Result<Self> {
+        let mut buffer = buffer_of(input)?;
         buffer.want(SMALL_FILE + 1)?;
         if let Some(format) = other_format(buffer.ahead()) {
             return Ok(Self::NotText(format));
@@ -41,6 +40,18 @@ impl<'a> Document<'a> {
         let is_small = page.is_small();
         Ok(Self::Plain { reader: Reader::new(page.into_buffer(), 1, vectors), is_small })
     }
+}
+
+fn buffer_of(input: Input) -> io::Result<Buffer> {
+    Ok(match input {
+        Input::Stream(stream) => Buffer::new(decoded(stream)),
+        // Decoding UTF-16 moves every offset, so only UTF-8 can be shared out.
+        Input::File(file) => match file.bytes_at(0, UTF8_MARK.len())?[..] {
+            [0xff, 0xfe, ..] | [0xfe, 0xff, ..] => Buffer::new(decoded(file.stretch(0..u64::MAX))),
+            ref top if top == UTF8_MARK => Buffer::of_file(file, UTF8_MARK.len() as u64),
+            _ => Buffer::of_file(file, 0),
+        },
+    })
 }
 
 /// The input without its byte order mark, and as UTF-8 if that mark says UTF-16.

@@ -5,12 +5,13 @@ use std::io;
 use bytemuck::{Pod, Zeroable};
 use fearless_simd::dispatch;
 
+use super::buffer::HISTORY;
 use super::fast::digits::{self, STARTS_LINE};
 use super::reader::{LOOK_AHEAD, MARGIN, Mark, Reader};
 use super::spot::Spot;
 use super::syntax;
 
-const BATCH: usize = 1024;
+/// Far more than any label has, and fewer than a token is clipped to.
 const MOST_DIGITS: usize = 32;
 
 /// A token, and whether it starts its line. What is no usable number has a value beyond every
@@ -38,8 +39,8 @@ impl Number {
 
 /// The numbers of a file, converted a batch at a time.
 pub struct Numbers<'r, 'a> {
-    reader: &'r mut Reader<'a>,
-    batch: [u32; BATCH],
+    pub(super) reader: &'r mut Reader<'a>,
+    batch: [u32; Numbers::BATCH],
     /// `batch[next..len]` is unread.
     next: usize,
     len: usize,
@@ -47,17 +48,25 @@ pub struct Numbers<'r, 'a> {
     before: Mark,
     /// Where the general reader can start to find this batch's tokens again.
     start: Mark,
-    /// The line of the last token that was converted, or 0 before the first.
-    line: u64,
+    /// The line of the last token that was converted.
+    line: Option<u64>,
     failure: Option<io::Error>,
 }
 
 impl<'r, 'a> Numbers<'r, 'a> {
+    /// Few enough that their text and their nodes stay in the fastest cache.
+    pub const BATCH: usize = 1024;
+
     /// The cursor is on the first token of a line.
     pub fn new(reader: &'r mut Reader<'a>) -> Self {
         let start = reader.mark();
-        let batch = [0; BATCH];
-        Self { reader, batch, next: 0, len: 0, before: start, start, line: 0, failure: None }
+        let batch = [0; Numbers::BATCH];
+        Self { reader, batch, next: 0, len: 0, before: start, start, line: None, failure: None }
+    }
+
+    /// The cursor is just after a token.
+    pub(super) fn mid_line(reader: &'r mut Reader<'a>) -> Self {
+        Self { line: Some(reader.line), ..Self::new(reader) }
     }
 
     /// The unread numbers of this batch: at least one.
@@ -86,15 +95,42 @@ impl<'r, 'a> Numbers<'r, 'a> {
         self.failure.take()
     }
 
-    /// Whether at least `count` more bytes exist. They are read, so that a pipe can tell too.
+    /// The offset in the file that has been converted up to.
+    pub fn offset(&self) -> u64 {
+        self.reader.buffer.offset()
+    }
+
+    /// Lends out the reader at the next number, if that starts a line. `read` must leave it at the
+    /// start of a line's data too, or on the blank space before it.
+    pub fn with_reader(&mut self, read: impl FnOnce(&mut Reader) -> io::Result<()>) {
+        let next = self.pending()[0];
+        if !next.starts_line() || next.value() >= Number::TOO_LARGE {
+            return;
+        }
+        self.seek(self.next);
+        (self.next, self.len, self.line) = (0, 0, None);
+        if let Err(failure) = read(self.reader) {
+            self.fail(failure);
+        }
+    }
+
+    /// Whether [`Self::has_bytes`] has to hold `count` bytes in memory to tell.
+    pub fn must_read_to_find(&self, count: usize) -> bool {
+        let buffer = &self.reader.buffer;
+        buffer.file().is_none() && !buffer.is_exhausted() && buffer.ahead().len() < count
+    }
+
+    /// Whether the file has at least `count` bytes from the last token on.
     pub fn has_bytes(&mut self, count: usize) -> io::Result<bool> {
         let end = self.reader.mark();
-        // Reading from the batch's start keeps its tokens in view.
-        self.reader.rewind(self.start);
-        self.reader.buffer.want(count.max((end.offset - self.start.offset) as usize + MARGIN))?;
-        let has_bytes = self.reader.buffer.ahead().len() >= count;
+        let wanted_end = self.last().buffer.offset() + count as u64;
         self.reader.rewind(end);
-        Ok(has_bytes)
+        if let Some(file) = self.reader.buffer.file() {
+            return Ok(!file.bytes_at(wanted_end - 1, 1)?.is_empty());
+        }
+        let missing = wanted_end.saturating_sub(end.offset) as usize;
+        self.bring_into_view(missing)?;
+        Ok(self.reader.buffer.ahead().len() >= missing)
     }
 
     /// Puts the cursor on the last token, to refuse it. No more numbers can be read.
@@ -106,7 +142,7 @@ impl<'r, 'a> Numbers<'r, 'a> {
     /// The line of the last token, and how many tokens it holds from that one on.
     pub fn last_line(&mut self) -> (Spot, usize) {
         // Without it the count would depend on where the buffer happens to end.
-        if let Err(failure) = self.has_bytes(2 * LOOK_AHEAD) {
+        if let Err(failure) = self.bring_into_view(LOOK_AHEAD) {
             self.failure = Some(failure);
         }
         let end = self.reader.mark();
@@ -118,47 +154,78 @@ impl<'r, 'a> Numbers<'r, 'a> {
         line
     }
 
-    /// The line of the token before the last.
+    /// The line of the token before the last. Its text is given only if it is so near that it is
+    /// in view wherever the buffer happens to start.
     pub fn previous_line(&mut self) -> Spot {
         let end = self.reader.mark();
-        let is_in_view = match self.next.checked_sub(2) {
-            Some(index) => {
-                let is_in_view = self.seek(index);
-                // Stand after the token, as `before` does, so that the line is clipped alike.
-                self.reader.skip_token();
-                is_in_view
-            }
-            None => self.reader.rewind(self.before),
-        };
-        let gone = Spot { line: self.before.line, excerpt: None };
-        let spot = if is_in_view { self.reader.line_spot() } else { gone };
+        let last = self.last().mark();
+        let mut previous = self.before;
+        if let Some(index) = self.next.checked_sub(2) {
+            self.seek(index);
+            self.reader.skip_token();
+            previous = self.reader.mark();
+        }
+        let is_near = last.offset - previous.offset <= (HISTORY - MARGIN) as u64;
+        let is_in_view = is_near && self.reader.rewind(previous);
+        let spot = if is_in_view { self.reader.line_spot() } else { Spot::line(previous.line) };
         self.reader.rewind(end);
         spot
     }
 
-    fn seek(&mut self, index: usize) -> bool {
-        let is_in_view = self.reader.rewind(self.start);
+    pub(super) fn is_between_batches(&self) -> bool {
+        self.next == self.len && self.line.is_some() && self.failure.is_none()
+    }
+
+    /// Skips `count` numbers from the cursor, which has been moved to just after a token.
+    pub(super) fn start_again(&mut self, mut count: usize) {
+        (self.next, self.len, self.line) = (0, 0, Some(self.reader.line));
+        while count > 0 {
+            let skipped = self.pending().len().min(count);
+            self.skip(skipped);
+            count -= skipped;
+        }
+    }
+
+    /// Makes the next number [`Number::END`].
+    pub(super) fn fail(&mut self, failure: io::Error) {
+        (self.before, self.start) = (self.reader.mark(), self.reader.mark());
+        self.failure = Some(failure);
+        (self.batch[0], self.next, self.len) = (Number::END | STARTS_LINE, 0, 1);
+    }
+
+    /// Reads `count` bytes past the cursor, and keeps this batch's tokens in view.
+    fn bring_into_view(&mut self, count: usize) -> io::Result<()> {
+        let end = self.reader.mark();
+        self.reader.rewind(self.start);
+        let wanted =
+            self.reader.buffer.want((end.offset - self.start.offset) as usize + count + MARGIN);
+        self.reader.rewind(end);
+        wanted
+    }
+
+    /// Puts the cursor on a token of this batch.
+    fn seek(&mut self, index: usize) {
+        // The batch's text is in view, so nothing is read and nothing can fail.
+        self.reader.rewind(self.start);
         for _ in 0..index {
             let _ = self.reader.next_data();
             self.reader.skip_token();
         }
         let _ = self.reader.next_data();
-        is_in_view
     }
 
     #[inline(never)]
     fn refill(&mut self) {
         self.before = self.reader.mark();
         self.next = 0;
-        self.len = if self.line == self.reader.line { self.convert_plain() } else { 0 };
+        self.len = if self.line.is_some() { self.convert_plain() } else { 0 };
         if self.len == 0 {
-            self.batch[0] = self.read_one().unwrap_or_else(|failure| {
-                self.failure = Some(failure);
-                Number::END | STARTS_LINE
-            });
-            self.len = 1;
+            match self.read_one() {
+                Ok(number) => (self.batch[0], self.len) = (number, 1),
+                Err(failure) => self.fail(failure),
+            }
         }
-        self.line = self.reader.line;
+        self.line = Some(self.reader.line);
     }
 
     fn convert_plain(&mut self) -> usize {
@@ -182,7 +249,7 @@ impl<'r, 'a> Numbers<'r, 'a> {
             return Ok(Number::END | STARTS_LINE);
         }
         let token = self.reader.token();
-        let flag = if self.reader.line == self.line { 0 } else { STARTS_LINE };
+        let flag = if Some(self.reader.line) == self.line { 0 } else { STARTS_LINE };
         let value = value_of(token);
         self.reader.buffer.advance(token.len());
         Ok(value | flag)

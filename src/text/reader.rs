@@ -6,6 +6,7 @@ use std::io;
 use fearless_simd::Level;
 
 use super::buffer::Buffer;
+use super::input::SharedFile;
 use super::syntax::{self, COMMENT, CTRL_Z};
 
 /// The bytes that are in view past the cursor wherever the general reader stops.
@@ -38,6 +39,14 @@ pub struct Skipped {
 pub struct Mark {
     pub(super) offset: u64,
     pub(super) line: u64,
+}
+
+/// How far a reader has come from some start.
+#[derive(Clone, Copy)]
+pub(super) struct Progress {
+    pub offset: u64,
+    pub lines: u64,
+    pub comments: u64,
 }
 
 /// What comes next on a line.
@@ -129,6 +138,11 @@ impl<'a> Reader<'a> {
         Mark { offset: self.buffer.offset(), line: self.line }
     }
 
+    #[inline(always)]
+    pub fn offset(&self) -> u64 {
+        self.buffer.offset()
+    }
+
     pub fn line(&self) -> u64 {
         self.line
     }
@@ -154,6 +168,19 @@ impl<'a> Reader<'a> {
     /// Whether the file ends within `length` bytes of the cursor.
     pub fn ends_within(&self, length: usize) -> bool {
         self.buffer.is_exhausted() && self.buffer.ahead().len() <= length
+    }
+
+    /// For a reader that started on line 0.
+    pub(super) fn progress(&self) -> Progress {
+        Progress { offset: self.buffer.offset(), lines: self.line, comments: self.skipped.comments }
+    }
+
+    /// Moves past what other readers of `file` have read from the cursor on.
+    pub(super) fn catch_up(&mut self, file: SharedFile<'a>, progress: Progress) -> io::Result<()> {
+        self.line += progress.lines;
+        self.skipped.comments += progress.comments;
+        self.buffer.jump(file, progress.offset)?;
+        self.buffer.want(MARGIN)
     }
 
     pub(super) fn rewind(&mut self, mark: Mark) -> bool {

@@ -3,7 +3,7 @@
 use std::fs;
 use std::path::Path;
 
-use dropsolve::report::Diagnostic;
+use dropsolve::Diagnostic;
 
 use crate::*;
 

@@ -1,6 +1,6 @@
 //! Each help line, checked by doing what it says.
 
-use dropsolve::puzzle::Puzzle;
+use dropsolve::Puzzle;
 
 use crate::*;
 

@@ -2,7 +2,7 @@
 
 use std::collections::{HashSet, VecDeque};
 
-use dropsolve::puzzle::Width;
+use dropsolve::Width;
 
 use crate::*;
 

@@ -2,7 +2,7 @@
 
 use std::fs;
 
-use dropsolve::puzzle::Puzzle;
+use dropsolve::Puzzle;
 use proptest::prelude::*;
 use proptest::sample::{Index, select};
 use proptest::test_runner::RngSeed;

@@ -1,8 +1,9 @@
 //! Every plan, replayed by the game's rules.
 
 use std::io;
+use std::process::Command;
 
-use dropsolve::puzzle::{Difficulty, FlipPlan, Plan, Puzzle, Recipe, Shape, Sink, Width};
+use dropsolve::{FlipPlan, Plan, Sink, Width};
 
 use crate::reference::turn;
 use crate::*;
@@ -28,24 +29,18 @@ impl Sink for Plans {
 /// The plans, whose answers are those that come without plans.
 fn plans(text: &str) -> Vec<(Answer, Plan)> {
     let (mut plans, options) = (Plans(Vec::new()), with_width(Width::Any));
-    puzzle::solve(text.as_bytes(), &options, &mut plans).unwrap();
+    dropsolve::solve(text.as_bytes(), &options, &mut plans).unwrap();
     let answers: Answers = plans.0.iter().map(|(answer, _)| answer.number()).collect();
     assert!(Ok(answers) == solve_with(text.as_bytes(), &options));
     plans.0
 }
 
-fn generated(puzzle: Puzzle, cases: u64, shape: Shape) -> String {
-    let recipe = Recipe {
-        cases,
-        seed: 7,
-        size: Some(1..=300),
-        shape,
-        shuffle: true,
-        difficulty: Difficulty::Any,
-    };
-    let mut text = Vec::new();
-    puzzle.testing().generate(&recipe, &mut text).unwrap();
-    String::from_utf8(text).unwrap()
+fn generated(arguments: &str) -> String {
+    let mut command = Command::new(env!("CARGO_BIN_EXE_dropsolve"));
+    let output =
+        command.args(["generate", "--seed", "7"]).args(arguments.split(' ')).output().unwrap();
+    assert!(output.status.success(), "{output:?}");
+    String::from_utf8(output.stdout).unwrap()
 }
 
 fn replay_flips(line: &str, answer: Answer, plan: &FlipPlan, goals: &[bool]) {
@@ -80,7 +75,7 @@ fn replay_flips(line: &str, answer: Answer, plan: &FlipPlan, goals: &[bool]) {
 #[test]
 fn flips_reach_the_goal_or_a_parity_shows_that_none_can() {
     let rows = (1..=12).map(|width| every_case(width, ["0 ", "1 "])).collect::<String>()
-        + &generated(Puzzle::Bowls, 300, Shape::Random);
+        + &generated("bowls --cases 300 --width 1-300");
     for (text, goals) in [(rows, &[false][..]), (every_case(16, ["w", "b"]), &[false, true])] {
         let plans = plans(&text);
         assert_eq!(plans.len(), text.lines().count());
@@ -93,8 +88,8 @@ fn flips_reach_the_goal_or_a_parity_shows_that_none_can() {
 
 #[test]
 fn stones_reach_the_root_with_exactly_the_stated_number() {
-    for shape in [Shape::Random, Shape::Chain, Shape::Star, Shape::Binary] {
-        let text = generated(Puzzle::Stone, 200, shape);
+    for shape in ["random", "chain", "star", "binary"] {
+        let text = generated(&format!("stone --cases 200 --nodes 1-300 --shuffle --shape {shape}"));
         let mut lines = text
             .lines()
             .skip(1)

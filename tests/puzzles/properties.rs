@@ -2,8 +2,7 @@
 
 use std::io::{self, Read};
 
-use dropsolve::puzzle::{Puzzle, Width};
-use fearless_simd::Level;
+use dropsolve::{Puzzle, Width};
 use proptest::prelude::*;
 use proptest::sample::{Index, select};
 use proptest::test_runner::RngSeed;
@@ -21,28 +20,8 @@ impl<I: Iterator<Item = usize>> Read for Chunked<'_, I> {
     }
 }
 
-/// Solves with the general reader, and sees that every fast path this machine has says the same.
-fn solve_every_way(bytes: &[u8], width: Width) -> Result<Answers, Box<Refusal>> {
-    let general = solve_with(bytes, &Options { vectors: None, ..with_width(width) });
-    let mut levels = vec![Level::baseline(), Level::new()];
-    #[cfg(target_arch = "x86_64")]
-    levels.extend(
-        [Level::new().as_sse4_2().map(Level::Sse4_2), Level::new().as_avx2().map(Level::Avx2)]
-            .into_iter()
-            .flatten(),
-    );
-    for level in levels {
-        assert_eq!(
-            solve_with(bytes, &Options { vectors: Some(level), ..with_width(width) }),
-            general,
-            "{level:?}"
-        );
-    }
-    general
-}
-
 fn assert_refused_or_right(bytes: &[u8]) {
-    if let Ok(answers) = solve_every_way(bytes, Width::default()) {
+    if let Ok(answers) = solve(bytes) {
         let readings = Puzzle::ALL.iter().filter_map(|&puzzle| reference::answers(bytes, puzzle));
         assert_eq!(readings.collect::<Vec<_>>(), [answers], "{:?}", String::from_utf8_lossy(bytes));
     }
@@ -55,7 +34,7 @@ proptest! {
     fn spelling_and_chunks_change_nothing(content in content(), style in style(), sizes in prop::collection::vec(1..200_usize, 1..5)) {
         let expected = Ok(reference::answers(content.plain().as_bytes(), content.puzzle).unwrap());
         let bytes = style.write(&content);
-        prop_assert_eq!(&solve_every_way(&bytes, Width::default()), &expected);
+        prop_assert_eq!(&solve(&bytes), &expected);
         prop_assert_eq!(&solve_with(Chunked(&bytes, sizes.into_iter().cycle()), &Options::default()), &expected);
     }
 
@@ -120,7 +99,7 @@ proptest! {
     fn long_rows_agree_with_the_reference(rows in prop::collection::vec(prop::collection::vec(any::<bool>(), 2..300), 1..5), gap in select(vec!["", " "])) {
         let line = |row: &Vec<bool>| row.iter().map(|&bowl| format!("{}{gap}", u8::from(bowl))).collect::<String>() + "\n";
         let expected = rows.iter().map(|row| reference::fewest_flips(row, row.len(), &[false])).collect();
-        prop_assert_eq!(solve_every_way(rows.iter().map(line).collect::<String>().as_bytes(), Width::Any), Ok(expected));
+        prop_assert_eq!(solve_with(rows.iter().map(line).collect::<String>().as_bytes(), &with_width(Width::Any)), Ok(expected));
     }
 
     #[test]
@@ -128,9 +107,7 @@ proptest! {
         let mut widths = widths.iter().cycle();
         let text = tree_text(&children_of(&vec![0; size - 1]));
         let padded: String = text.split_whitespace().map(|number| format!(" {number:0>0$}", widths.next().unwrap())).collect();
-        let options = |vectors| Options { vectors, puzzle: Some(Puzzle::Stone), ..Options::default() };
-        for vectors in [None, Some(Level::new())] {
-            prop_assert_eq!(solve_with(format!("1{padded}").as_bytes(), &options(vectors)), Ok(vec![Some(size as u32 - 1)]));
-        }
+        let stone = Options { puzzle: Some(Puzzle::Stone), ..Options::default() };
+        prop_assert_eq!(solve_with(format!("1{padded}").as_bytes(), &stone), Ok(vec![Some(size as u32 - 1)]));
     }
 }

@@ -3,7 +3,7 @@
 //! It takes a little more than the real reader does, so whatever that answers, this must answer
 //! the same. It knows nothing of problem pages.
 
-use dropsolve::puzzle::Puzzle;
+use dropsolve::Puzzle;
 
 type Lines = Vec<Vec<String>>;
 

@@ -2,8 +2,8 @@
 
 use std::io::Read;
 
-use dropsolve::puzzle::{Puzzle, Width};
-use dropsolve::report::Diagnostic;
+use dropsolve::Diagnostic;
+use dropsolve::{Puzzle, Width};
 
 use crate::*;
 
@@ -84,13 +84,6 @@ fn files_of_only_zeros_and_ones_are_told_apart() {
     );
     let stone = Options { puzzle: Some(Puzzle::Stone), ..Options::default() };
     assert_eq!(solve_with(&b"1 1 1 0"[..], &stone), Ok(vec![Some(1)]));
-}
-
-#[test]
-fn a_long_line_is_clipped_alike_with_and_without_fast_paths() {
-    let text = format!("1\n9\n1 4 2{}3\n2 0\n{}", " ".repeat(100), "3 0\n".repeat(50));
-    let general = solve_with(text.as_bytes(), &Options { vectors: None, ..Options::default() });
-    assert_eq!(solve(&text).unwrap_err(), general.unwrap_err());
 }
 
 #[test]

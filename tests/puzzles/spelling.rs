@@ -1,6 +1,6 @@
 //! Random valid files, and the many ways of writing each.
 
-use dropsolve::puzzle::Puzzle;
+use dropsolve::Puzzle;
 use proptest::prelude::*;
 use proptest::sample::{Index, select};
 

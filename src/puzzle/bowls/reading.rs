@@ -7,7 +7,7 @@ use crate::puzzle::tree_or_row::BOWLS;
 use crate::puzzle::{Answer, Error, FlipPlan, Options, Plan, Width};
 use crate::text::{Bits, CellShape, Reader};
 
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, PartialEq)]
 pub struct Bowls {
     pub width: Width,
     /// The most bowls in a row.

@@ -41,6 +41,7 @@ static BEST_FLIPS: [u16; 1 << PIECES] = {
     best
 };
 
+#[derive(Clone, PartialEq)]
 pub struct Flip;
 
 impl Board for Flip {

@@ -7,7 +7,7 @@
 use std::hint::select_unpredictable as choose;
 
 use super::tree::Tree;
-use crate::text::Number;
+use crate::text::{Number, Numbers};
 
 /// A place among the records of one tree.
 #[derive(Clone, Copy, Default)]
@@ -26,6 +26,19 @@ impl Cursor {
     #[inline(always)]
     pub fn is_at_label(&self) -> bool {
         !self.is_at_count & (self.missing == 0)
+    }
+
+    /// As [`Self::take_run`], for more numbers than the cache has room for the nodes of.
+    pub fn take_many(&mut self, numbers: &[Number], tree: &mut Tree, heeds_lines: bool) -> usize {
+        let mut taken = 0;
+        for batch in numbers.chunks(Numbers::BATCH) {
+            let run = self.take_run(batch, tree, heeds_lines);
+            taken += run;
+            if run < batch.len() {
+                break;
+            }
+        }
+        taken
     }
 
     /// Takes numbers up to the tree's end, and returns how many. It stops before one that breaks a

@@ -44,6 +44,12 @@ pub enum Mistake {
     Failure(io::Error),
 }
 
+impl From<io::Error> for Mistake {
+    fn from(failure: io::Error) -> Self {
+        Self::Failure(failure)
+    }
+}
+
 impl Mistake {
     /// The error for this mistake in tree `case`, or outside any tree if that is 0.
     pub fn explain(self, numbers: &mut Numbers, tree: &Tree, case: u32) -> Error {

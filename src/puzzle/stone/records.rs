@@ -5,52 +5,59 @@ use super::cursor::Cursor;
 use super::layout::Layout;
 use super::memory::TreeMemory;
 use super::mistakes::Mistake;
-use super::tree::Tree;
+use super::tree::{BYTES_PER_NODE, PLAN_BYTES_PER_NODE, Tree};
+use crate::puzzle::parts::answer_in_parts;
 use crate::puzzle::rules::Job;
 use crate::puzzle::sink::Answers;
 use crate::puzzle::{Answer, Error, Options, Plan};
-use crate::text::{Number, Numbers, Reader};
+use crate::resources::Resources;
+use crate::text::{Cut, Number, Numbers, Reader, Splitter};
 
 /// Up to this many nodes are made room for on the file's word alone.
 const TRUSTED_SIZE: u32 = 1 << 14;
+/// The largest tree that a part may hold. Its 5 MB are not counted against the budget.
+const LARGEST_IN_PART: u32 = 1 << 18;
+/// A label and a count for each node, and a link to each but the root.
+const NUMBERS_PER_NODE: usize = 3;
 
 pub fn solve(reader: &mut Reader, job: &Job, answers: &mut Answers) -> Result<(), Error> {
     let count = job.first_number.as_ref();
     answers.has_count = true;
     reader.next_data()?;
-    let mut file = TreeFile {
-        numbers: Numbers::new(reader),
-        cursor: Cursor::default(),
-        layout: Layout::new(count.is_some()),
-        max_nodes: job.options.max_nodes.min(Options::MOST_NODES),
-    };
-    let no_tree = Tree::default();
+    let mut splitter = Splitter::new(reader, job.resources);
+    let max_nodes = job.options.max_nodes.min(Options::MOST_NODES);
+    let mut file = TreeFile::new(reader, count.is_some(), max_nodes, job.resources);
     let trees = match count {
         Some(count) => count.value.min(Number::TOO_LARGE.into()) as u32,
         None => file.numbers.next().value(),
     };
     if !(1..Number::TOO_LARGE).contains(&trees) {
         let spot = count.map(|count| count.spot.clone());
-        return Err(file.refuse(Mistake::TreeCount { trees, spot }, &no_tree, 0));
+        return Err(file.refuse(Mistake::TreeCount { trees, spot }, &Tree::default(), 0));
     }
-    let mut memory = TreeMemory::default();
-    for case in 1..=trees {
-        let tree = file.start_tree(case, trees, &mut memory);
-        let mut tree = tree.map_err(|mistake| file.refuse(mistake, &no_tree, case))?;
-        let need =
-            file.read_tree(&mut tree, case).map_err(|mistake| file.refuse(mistake, &tree, case))?;
-        answers.push(Answer::new(need), tree.size(), || Plan::Stones(tree.plan()))?;
-    }
-    match file.after_tree(trees) {
-        Number::END => {
-            // One-node trees that share a line are also the start of a row of bowls.
-            let may_be_bowls =
-                file.cursor.done == 1 && count.is_some() && !file.layout.is_line_by_line();
-            answers.open_ended = may_be_bowls && file.numbers.last().ended_mid_line();
-            file.numbers.take_failure().map_or(Ok(()), |failure| Err(failure.into()))
+    let mut memory = TreeMemory::new(job.resources);
+    loop {
+        let has_several_left = answers.count() + 1 < trees.into();
+        if splitter.is_due(file.numbers.offset()) && has_several_left && !answers.wants_plan(1) {
+            memory.release();
+            file.answer_parts(&mut splitter, trees, answers);
         }
-        _ => Err(file.refuse(Mistake::LeftOver { declared: trees }, &no_tree, 0)),
+        let found = answers.count() as u32;
+        let mistake = match (file.after_tree(found), found < trees) {
+            (Number::END, false) => break,
+            (Number::END, true) => (Mistake::TooFewTrees { declared: trees, found }, found + 1),
+            (_, false) => (Mistake::LeftOver { declared: trees }, 0),
+            (size, true) => {
+                file.answer_tree(size, &mut memory, answers)?;
+                continue;
+            }
+        };
+        return Err(file.refuse(mistake.0, &Tree::default(), mistake.1));
     }
+    // One-node trees that share a line are also the start of a row of bowls.
+    let may_be_bowls = file.cursor.done == 1 && count.is_some() && !file.layout.is_line_by_line();
+    answers.open_ended = may_be_bowls && file.numbers.last().ended_mid_line();
+    file.numbers.take_failure().map_or(Ok(()), |failure| Err(failure.into()))
 }
 
 struct TreeFile<'r, 'a> {
@@ -58,29 +65,83 @@ struct TreeFile<'r, 'a> {
     cursor: Cursor,
     layout: Layout,
     max_nodes: u32,
+    resources: &'r Resources,
 }
 
-impl TreeFile<'_, '_> {
-    /// Reads the size of tree `case`, and makes room for it.
-    fn start_tree<'m>(
+impl<'r, 'a> TreeFile<'r, 'a> {
+    fn new(
+        reader: &'r mut Reader<'a>,
+        is_line_by_line: bool,
+        max_nodes: u32,
+        resources: &'r Resources,
+    ) -> Self {
+        let (numbers, layout) = (Numbers::new(reader), Layout::new(is_line_by_line));
+        Self { numbers, cursor: Cursor::default(), layout, max_nodes, resources }
+    }
+
+    /// Answers the trees ahead on all idle cores, for as long as each record has a line of its own.
+    fn answer_parts(&mut self, splitter: &mut Splitter, trees: u32, answers: &mut Answers) {
+        let max_nodes = self.max_nodes.min(LARGEST_IN_PART);
+        let solve_part = |reader: &mut Reader, answers: &mut Answers| {
+            let resources = Resources::single();
+            let mut part = TreeFile::new(reader, true, max_nodes, &resources);
+            let mut memory = TreeMemory::new(&resources);
+            loop {
+                match part.after_tree(answers.count() as u32) {
+                    Number::END => break,
+                    size if part.answer_tree(size, &mut memory, answers).is_err() => return false,
+                    _ => {}
+                }
+            }
+            part.layout.is_line_by_line() && part.numbers.take_failure().is_none()
+        };
+        if self.layout.is_line_by_line() {
+            self.numbers.with_reader(|reader| {
+                let cut = Cut::AtLoneNumber;
+                answer_in_parts(splitter, reader, cut, trees.into(), answers, solve_part)
+            });
+        }
+    }
+
+    /// Answers the tree whose `size` has just been read.
+    fn answer_tree(
         &mut self,
-        case: u32,
-        trees: u32,
+        size: u32,
+        memory: &mut TreeMemory,
+        answers: &mut Answers,
+    ) -> Result<(), Error> {
+        let case = answers.count() as u32 + 1;
+        let tree = self.make_room(size, answers.wants_plan(size as usize), memory);
+        let mut tree = tree.map_err(|mistake| self.refuse(mistake, &Tree::default(), case))?;
+        let need =
+            self.read_tree(&mut tree, case).map_err(|mistake| self.refuse(mistake, &tree, case))?;
+        Ok(answers.push(Answer::new(need), tree.size(), || Plan::Stones(tree.plan()))?)
+    }
+
+    fn make_room<'m>(
+        &mut self,
+        size: u32,
+        has_plan: bool,
         memory: &'m mut TreeMemory,
     ) -> Result<Tree<'m>, Mistake> {
-        let size = self.after_tree(case - 1);
-        if size == Number::END {
-            return Err(Mistake::TooFewTrees { declared: trees, found: case - 1 });
-        }
         if !(1..=self.max_nodes).contains(&size) {
             return Err(Mistake::Size { size, limit: self.max_nodes });
         }
-        if size > TRUSTED_SIZE
-            && !self.numbers.has_bytes(size as usize).map_err(Mistake::Failure)?
-        {
+        let nodes = size as usize;
+        let bytes =
+            nodes.saturating_mul(BYTES_PER_NODE + usize::from(has_plan) * PLAN_BYTES_PER_NODE);
+        // A file must have a byte for each node that it claims. A pipe shows that only by giving them.
+        let holds_text = self.numbers.must_read_to_find(nodes);
+        if holds_text {
+            memory.reserve(bytes.saturating_add(nodes))?;
+        }
+        if size > TRUSTED_SIZE && !self.numbers.has_bytes(nodes)? {
             return Err(Mistake::Unjustified { size });
         }
-        Tree::new(size as usize, memory).map_err(Mistake::Failure)
+        if !holds_text {
+            memory.reserve(bytes)?;
+        }
+        Ok(Tree::new(nodes, memory)?)
     }
 
     /// Reads a tree's records, and returns its need.
@@ -90,8 +151,8 @@ impl TreeFile<'_, '_> {
         self.cursor = Cursor::default();
         let mut taken = 0;
         while self.cursor.done < size {
-            let numbers = self.numbers.pending();
-            let run = self.cursor.take_run(numbers, tree, self.layout.is_line_by_line());
+            let heeds_lines = self.layout.is_line_by_line();
+            let run = self.cursor.take_run(self.numbers.pending(), tree, heeds_lines);
             self.numbers.skip(run);
             taken += run;
             if run == 0 {
@@ -105,10 +166,15 @@ impl TreeFile<'_, '_> {
                     });
                 }
                 taken += 1;
+            } else if self
+                .numbers
+                .are_worth_reading_ahead((size - self.cursor.done) as usize * NUMBERS_PER_NODE)
+            {
+                let take = |numbers: &[Number]| self.cursor.take_many(numbers, tree, heeds_lines);
+                taken += self.numbers.read_ahead(self.resources, take);
             }
         }
-        // A whole tree has a label and a count for each node, and a link to each but the root.
-        if taken + 1 < 3 * tree.size()
+        if taken + 1 < NUMBERS_PER_NODE * tree.size()
             && let Some(label) = tree.orphan()
         {
             return Err(Mistake::Orphan { label });

@@ -2,7 +2,6 @@
 //! leaves that to the general reader, so none has a rule or a message of its own.
 
 pub mod digits;
+mod lines;
 pub mod run;
 mod stencil;
-
-pub use stencil::Stencil;

@@ -10,7 +10,7 @@ use fearless_simd::{Level, dispatch, u8x64, u64x4};
 
 use crate::text::bits::low_bits;
 use crate::text::reader::{MARGIN, Mark, Reader};
-use crate::text::shape::Alphabet;
+use crate::text::shape::CellShape;
 use crate::text::syntax;
 
 /// The most cases that one window is searched for.
@@ -37,7 +37,8 @@ pub struct Stencil {
 
 impl Reader<'_> {
     /// The stencil of the case that began at `start`. The cursor is at the start of the next.
-    pub fn stencil_since(&self, start: Mark, alphabet: Alphabet, cells: usize) -> Option<Stencil> {
+    pub fn stencil_since(&self, start: Mark, shape: CellShape) -> Option<Stencil> {
+        let CellShape { alphabet, case: cells, .. } = shape;
         let behind = self.buffer.behind();
         let length = usize::try_from(self.bytes_since(start)).ok()?;
         let spelling = &behind[behind.len().checked_sub(length)?..];
