@@ -204,8 +204,6 @@ pub fn in_turn(
 pub enum Target {
     /// At least this many times as fast.
     Faster(f64),
-    /// At most this many times as long.
-    Within(f64),
     /// None is set. The ratio is shown as a multiple of the other time.
     None,
 }
@@ -215,10 +213,6 @@ pub fn print_times(work: &str, [ours, theirs]: [f64; 2], beside: &str, target: T
         Target::Faster(least) => (
             format!("{:.2}× as fast", theirs / ours),
             judged(format!("{least}× or more"), theirs / ours >= least),
-        ),
-        Target::Within(most) => (
-            format!("{:.2}× the time", ours / theirs),
-            judged(format!("{most}× or less"), ours / theirs <= most),
         ),
         Target::None => (format!("{:.2}× the time", ours / theirs), String::new()),
     };
