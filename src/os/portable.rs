@@ -3,6 +3,7 @@
 use std::ffi::OsStr;
 use std::fs::File;
 use std::io;
+use std::ops::Range;
 use std::time::Duration;
 
 use rustix::fs::OFlags;
@@ -26,6 +27,10 @@ pub fn sync_all(_folder: &File) -> io::Result<()> {
 
 pub fn rename_new(_from: &File, _old: &OsStr, _to: &File, _new: &OsStr) -> io::Result<()> {
     Err(io::ErrorKind::Unsupported.into())
+}
+
+pub fn next_data(_file: &File, range: Range<u64>) -> Option<Range<u64>> {
+    Some(range).filter(|range| !range.is_empty())
 }
 
 /// Only root has powers here, and it cannot put them down.

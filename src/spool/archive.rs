@@ -15,7 +15,7 @@ use serde::{Deserialize, Serialize};
 
 use super::calendar::today;
 use super::dir::{Dir, OPEN_FOLDER, PRIVATE_FOLDER, is_no_folder, split};
-use super::own::{ensure_own, open_own};
+use super::own::{ensure_own, keeps_modes, open_own};
 use super::readers::Readers;
 use super::root::Root;
 use super::trust::{Trust, own_user};
@@ -156,7 +156,7 @@ impl<'a> Archive<'a> {
             if is_new {
                 // Where this fails, the folder is the daemon's alone.
                 let _ = readers.admit(inner.handle());
-            } else if !readers.are_alone_in(inner.handle())? {
+            } else if !readers.fit(inner.handle())? && keeps_modes(&inner)? {
                 return Err(io::ErrorKind::AlreadyExists.into());
             }
             twin = inner;

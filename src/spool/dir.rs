@@ -14,7 +14,7 @@ use rustix::io::Errno;
 use super::readers::Readers;
 use super::side::Side;
 use super::stamp::Stamp;
-use super::trust::Trust;
+use super::trust::{Trust, ensure_not_renamed, own_user, true_name};
 use crate::os::{self, Powers};
 
 /// A folder that anyone may use, as far as the umask allows.
@@ -196,6 +196,9 @@ impl Dir {
 
     fn enter(&self, folder: File) -> io::Result<Self> {
         let stat = fstat(&folder)?;
+        if self.side == Side::Inbox && stat.st_uid == own_user() {
+            ensure_not_renamed(true_name(&folder), "")?;
+        }
         let readers = self.readers.narrowed_to(Readers::of(&folder, &stat));
         Ok(Self { readers, ..self.adopt(folder, self.trust.below(&stat, self.side)?) })
     }

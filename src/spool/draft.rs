@@ -2,8 +2,8 @@
 
 use std::ffi::{OsStr, OsString};
 use std::fs::File;
-use std::io::{self, Read, Seek, Write};
-use std::os::unix::fs::FileExt;
+use std::io::{self, Read, Seek, SeekFrom, Write};
+use std::os::unix::fs::{FileExt, PermissionsExt};
 
 use super::dir::{Dir, OPEN_FILE, PRIVATE_FILE};
 use super::input::Input;
@@ -17,6 +17,7 @@ use crate::os;
 const LARGE: u64 = 1 << 20;
 /// Syncing on the way keeps any one sync short enough for a prompt stop.
 const SYNC_INTERVAL: u64 = 64 << 20;
+const WRITABLE_BY_OTHERS: u32 = 0o022;
 const COMPARED_AT_ONCE: u64 = 64 << 10;
 /// From this many files or folders on, one sync of the whole disk beats one for each. It also
 /// waits for other programs' data, so it does not suit fewer.
@@ -34,9 +35,11 @@ pub struct Draft {
 }
 
 impl Draft {
-    /// An empty result for these readers.
-    pub fn result(outbox: &Root, readers: Readers, config: &Config) -> io::Result<Self> {
-        let draft = Self::new(outbox, readers == Readers::Everyone, config)?;
+    /// An empty draft for these readers.
+    pub fn new(root: &Root, readers: Readers, config: &Config) -> io::Result<Self> {
+        let mode = if readers == Readers::Everyone { OPEN_FILE } else { PRIVATE_FILE };
+        let ((folder, name, file), is_durable) = (root.create_scratch(mode)?, config.results.sync);
+        let draft = Self { folder, name, file, is_placed: false, is_durable, size: 0, unsynced: 0 };
         readers.admit(&draft.file).map(|()| draft)
     }
 
@@ -47,23 +50,28 @@ impl Draft {
         config: &Config,
         go_on: impl Fn() -> io::Result<()>,
     ) -> io::Result<Self> {
-        let mut draft = Self::new(inbox, false, config)?;
-        (&input.file).rewind()?;
-        while draft.size < input.stamp.size {
+        let mut draft = Self::new(inbox, input.readers, config)?;
+        // Nobody is to change the record.
+        let mut permissions = draft.file.metadata()?.permissions();
+        permissions.set_mode(permissions.mode() & !WRITABLE_BY_OTHERS);
+        let _ = draft.file.set_permissions(permissions);
+        let (mut original, mut end) = (&input.file, 0);
+        // A hole stays a hole, so that a sparse file costs the archive no more than it did its sender.
+        while let Some(data) = os::next_data(original, end..input.stamp.size) {
             go_on()?;
-            let piece = SYNC_INTERVAL.min(input.stamp.size - draft.size);
+            let piece = SYNC_INTERVAL.min(data.end - data.start);
+            original.seek(SeekFrom::Start(data.start))?;
+            draft.file.seek(SeekFrom::Start(data.start))?;
             // A file that has shrunk is noticed by its stamp.
-            io::copy(&mut (&input.file).take(piece), &mut draft.file)?;
+            io::copy(&mut original.take(piece), &mut draft.file)?;
             draft.wrote(piece)?;
+            end = data.start + piece;
         }
-        transfer::copy_attributes(&input.file, &draft.file).map(|()| draft)
-    }
-
-    fn new(root: &Root, is_open: bool, config: &Config) -> io::Result<Self> {
-        let (folder, name, file) =
-            root.create_scratch(if is_open { OPEN_FILE } else { PRIVATE_FILE })?;
-        let is_durable = config.results.sync;
-        Ok(Self { folder, name, file, is_placed: false, is_durable, size: 0, unsynced: 0 })
+        if end < input.stamp.size {
+            draft.file.set_len(input.stamp.size)?;
+        }
+        transfer::copy_time(original, &draft.file);
+        Ok(draft)
     }
 
     pub fn sync_if_large(&mut self) -> io::Result<()> {

@@ -131,5 +131,6 @@ impl Input {
 }
 
 pub fn marker_stamp(dir: &Dir, input: &OsStr, config: &Config) -> io::Result<Option<Stamp>> {
-    names::marker_name(input, config).map_or(Ok(None), |marker| dir.stamp(&marker))
+    let Some(marker) = names::marker_name(input, config) else { return Ok(None) };
+    Ok(dir.stat(&marker)?.filter(|stat| file_type(stat).is_file()).as_ref().map(Stamp::from))
 }

@@ -35,7 +35,11 @@ pub struct Ledger<'a>(pub &'a Root);
 impl Ledger<'_> {
     /// The latest receipt of each input.
     pub fn read(&self) -> HashMap<LedgerKey, Receipt> {
-        let opened = self.0.dir.child(FOLDER).and_then(|_| self.folder()?.read_file(FILE.as_ref()));
+        let opened = self
+            .0
+            .dir
+            .open_folder(FOLDER.as_ref())
+            .and_then(|_| self.folder()?.read_file(FILE.as_ref()));
         let Ok((file, _)) = opened else { return HashMap::new() };
         let lines = BufReader::new(file).split(b'\n').map_while(Result::ok);
         lines.filter_map(|line| serde_json::from_slice(&line).ok()).collect()

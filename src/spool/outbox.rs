@@ -14,8 +14,10 @@ use super::archive::Archive;
 use super::dir::{Dir, OPEN_FOLDER, TRIES_AGAINST_COLLECTOR, file_type, is_no_folder, split};
 use super::draft::{Draft, SYNC_ALL_FROM};
 use super::names::{self, Kind};
+use super::own::is_own;
 use super::roots::Spool;
 use super::transfer::{IfTaken, move_file};
+use super::trust::Trust;
 use crate::config::Config;
 use crate::{failpoint, os};
 
@@ -195,7 +197,12 @@ impl<'a> Outbox<'a> {
     }
 
     fn set_aside(&mut self, folder: &Folder, name: &OsStr) -> io::Result<()> {
-        let put = |to: &Dir| move_file(&folder.dir, name, to, name, IfTaken::Fail);
+        // A sender chooses the name, so in a user's folder only a result is moved with powers.
+        let mut from = folder.dir.clone();
+        if from.trust != Trust::Own && !from.stat(name)?.is_some_and(|stat| is_own(&stat)) {
+            from.trust = Trust::Stowaway;
+        }
+        let put = |to: &Dir| move_file(&from, name, to, name, IfTaken::Fail);
         let generation = self.replaced.place(&folder.path, None, put)?;
         self.touch(&self.replaced.location(generation, &folder.path));
         Ok(())

@@ -10,7 +10,7 @@ use std::sync::{LazyLock, Mutex, MutexGuard, PoisonError};
 use rustix::fs::{Mode, Stat, fstat};
 
 use super::dir::{Dir, PRIVATE_FILE};
-use super::trust::{Trust, own_user};
+use super::trust::{Trust, mode, own_user};
 
 const SCRATCH_PREFIX: &str = ".dropsolve-";
 
@@ -39,17 +39,11 @@ fn vouch_for(parent: &Dir, folder: File) -> io::Result<Dir> {
     let mut dir = parent.adopt(folder, Trust::Stowaway);
     if !is_own(&stat) {
         // A file that is made there with no powers shows whose the daemon's files seem to be.
-        let (name, probe) =
-            create_scratch(&dir, PRIVATE_FILE).map_err(|error| match error.kind() {
-                io::ErrorKind::PermissionDenied => io::ErrorKind::AlreadyExists.into(),
-                _ => error,
-            })?;
-        let owner = fstat(probe).map(|probe| probe.st_uid);
-        dir.remove_file(&name)?;
-        if owner? != stat.st_uid {
-            return Err(io::ErrorKind::AlreadyExists.into());
+        match probe(&dir) {
+            Ok(probe) if probe.st_uid == stat.st_uid => aliases().push(alias(&stat)),
+            Err(error) if error.kind() != io::ErrorKind::PermissionDenied => return Err(error),
+            _ => return Err(io::ErrorKind::AlreadyExists.into()),
         }
-        aliases().push(alias(&stat));
     }
     dir.trust = Trust::Own;
     Ok(dir)
@@ -62,6 +56,19 @@ fn alias(file: &Stat) -> (u64, u32) {
 
 fn aliases() -> MutexGuard<'static, Vec<(u64, u32)>> {
     ALIASES.lock().unwrap_or_else(PoisonError::into_inner)
+}
+
+/// Whether files in this folder get the mode that they are made with. On many shares all have one mode.
+pub fn keeps_modes(dir: &Dir) -> io::Result<bool> {
+    Ok(mode(&probe(dir)?) == PRIVATE_FILE)
+}
+
+/// What a private file that the daemon makes here looks like.
+fn probe(dir: &Dir) -> io::Result<Stat> {
+    let (name, file) = create_scratch(dir, PRIVATE_FILE)?;
+    let stat = fstat(file);
+    dir.remove_file(&name)?;
+    Ok(stat?)
 }
 
 /// Makes a hidden file under a name that no other has.

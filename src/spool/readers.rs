@@ -71,11 +71,14 @@ impl Readers {
         Err(io::Error::new(io::ErrorKind::PermissionDenied, why))
     }
 
-    /// Whether a folder of the daemon's is open to nobody but these readers.
-    pub(super) fn are_alone_in(self, folder: &File) -> io::Result<bool> {
+    /// Whether a folder of the daemon's was made for these readers, or for none.
+    pub(super) fn fit(self, folder: &File) -> io::Result<bool> {
         let stat = fstat(folder)?;
         Ok(match (self, os::access_list(folder)) {
-            (Self::Everyone, _) => true,
+            // A umask may have closed a folder that was made for everyone, but it is still sticky.
+            (Self::Everyone, _) => {
+                mode(&stat).contains(Mode::SVTX) || Self::of(folder, &stat) == self
+            }
             (_, Some(list)) => list == os::access_list_of(self.grant(&stat)),
             (_, None) => folder.metadata()?.mode() & PERMISSIONS & !self.grant(&stat).mode() == 0,
         })

@@ -6,6 +6,7 @@ use std::path::{Path, PathBuf};
 
 use super::dir::{Dir, PRIVATE_FOLDER, is_no_folder, split};
 use super::fault::{Denied, Doing, Fault, Setback};
+use super::input::marker_stamp;
 use super::publish::Published;
 use super::receipt::Receipt;
 use super::retiring::{RETIRING, Rival, put_back, put_back_marker};
@@ -72,6 +73,7 @@ impl<'a> Remover<'a> {
         failpoint::reach("before-retiring");
         let retiring = self.take_out(&origin, &path)?;
         let marker = names::marker_name(name, self.config)
+            .filter(|_| matches!(marker_stamp(&origin, name, self.config), Ok(Some(_))))
             .filter(|marker| origin.rename(marker, &retiring, marker).is_ok());
         failpoint::reach("retiring");
         let moved = input.unwritten_stamp(&retiring).ok().flatten();

@@ -8,7 +8,7 @@ use std::io;
 use std::os::unix::ffi::OsStrExt;
 use std::path::Path;
 
-use super::dir::{Dir, OPEN_FOLDER, file_type, split};
+use super::dir::{Dir, PRIVATE_FOLDER, file_type, split};
 use super::ignore::marked_input;
 use super::roots::Spool;
 use super::side::Side;
@@ -107,7 +107,7 @@ pub fn recover(spool: &Spool, base: &Path, config: &Config) -> io::Result<()> {
                 put_back(
                     dir,
                     name,
-                    &top.ensure_path(folder, OPEN_FOLDER)?,
+                    &top.ensure_path(folder, PRIVATE_FOLDER)?,
                     Rival::Unlikely,
                     config,
                 )?;

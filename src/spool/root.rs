@@ -12,7 +12,7 @@ use rustix::fs::{Mode, OFlags, fstat, openat};
 use super::dir::{Dir, PRIVATE_FOLDER, TRIES_AGAINST_COLLECTOR};
 use super::fault::{Doing, Fault, shell_word};
 use super::side::Side;
-use super::trust::{ROOT_USER, Trust, own_user};
+use super::trust::{self, ROOT_USER, Trust, own_user};
 use super::{lock, own};
 use crate::os;
 use crate::text::shown;
@@ -102,7 +102,14 @@ impl Root {
                     own_user()
                 )))
             }
-            opened => Ok(opened?.0),
+            opened => {
+                let (dir, _) = opened?;
+                let true_name = trust::true_name(dir.handle());
+                if true_name.is_none() {
+                    trust::set_true_name(dir.handle(), name);
+                }
+                trust::ensure_not_renamed(true_name, name).map(|()| dir)
+            }
         }
     }
 

@@ -82,7 +82,7 @@ fn real_paths(config: &Config) -> Result<[PathBuf; 2], Fault> {
 
 /// They are only litter, so a failure is no reason not to start.
 fn discard_drafts(root: &Root) {
-    if root.dir.child(root.side.work_folder()).is_ok()
+    if matches!(root.dir.stat(root.side.work_folder().as_ref()), Ok(Some(_)))
         && let Ok(folder) = root.work_folder()
     {
         for name in folder.names().unwrap_or_default() {

@@ -45,13 +45,12 @@ pub fn move_file(
 fn copy(mut original: &File, to: &Dir) -> io::Result<()> {
     let mut copy = to.create_file(ARRIVING.as_ref(), PRIVATE_FILE)?;
     io::copy(&mut original, &mut copy)?;
-    copy_attributes(original, &copy)?;
+    copy_time(original, &copy);
+    readers::copy_access(original, &copy)?;
     copy.sync_all()
 }
 
-/// Gives a copy, which was made private, its original's readers and modification time.
-pub fn copy_attributes(original: &File, copy: &File) -> io::Result<()> {
-    // Not every share lets a time be set.
-    let _ = copy.set_modified(original.metadata()?.modified()?);
-    readers::copy_access(original, copy)
+/// Gives a copy its original's modification time, which not every share allows.
+pub fn copy_time(original: &File, copy: &File) {
+    let _ = original.metadata().and_then(|original| copy.set_modified(original.modified()?));
 }

@@ -10,15 +10,23 @@
 //! 3. Only folders that the daemon made are trusted as its own (`Root::own_folder`).
 //! 4. No new link is followed at a root, nor one that another user made (`root.rs`).
 
+use std::ffi::OsStr;
+use std::fs::File;
 use std::io;
+use std::os::unix::ffi::OsStrExt;
 use std::sync::LazyLock;
 
-use rustix::fs::{Mode, Stat};
+use rustix::fs::{Mode, Stat, XattrFlags, fgetxattr, fsetxattr};
 
 use super::side::Side;
 use crate::os::Powers;
+use crate::text::shown;
 
 pub const ROOT_USER: u32 = 0;
+
+/// The daemon's folders at the top of a root carry their own name in this attribute, since whoever can
+/// write the root can rename them.
+const TRUE_NAME: &str = "user.dropsolve.name";
 
 /// The user that the daemon runs as.
 pub fn own_user() -> u32 {
@@ -50,7 +58,7 @@ pub enum Movers {
 impl Trust {
     /// The trust in a folder that lies in this one. An error means that it is not to be entered.
     pub fn below(self, folder: &Stat, side: Side) -> io::Result<Self> {
-        let user = folder.st_uid;
+        let (user, movers) = (folder.st_uid, Movers::of(folder));
         let is_harmless = match side {
             Side::Inbox => Movers::Anyone.can_empty(folder),
             // The daemon makes folders for results inside those of collectors.
@@ -59,7 +67,7 @@ impl Trust {
         Ok(match self {
             Self::Own | Self::Operator if user == own_user() => Self::Own,
             Self::Own | Self::Operator if user == ROOT_USER => Self::Operator,
-            Self::Own | Self::Operator => Self::Sender { user, movers: Movers::of(folder) },
+            Self::Own | Self::Operator if movers.can_empty(folder) => Self::Sender { user, movers },
             Self::Sender { user: sender, movers } if user == sender && movers.can_empty(folder) => {
                 self
             }
@@ -124,4 +132,26 @@ impl Movers {
 
 pub fn mode(stat: &Stat) -> Mode {
     Mode::from_raw_mode(stat.st_mode)
+}
+
+/// The name under which the daemon has used this folder as its own.
+pub fn true_name(folder: &File) -> Option<String> {
+    let mut name = [0; 32];
+    let length = fgetxattr(folder, TRUE_NAME, &mut name).ok()?;
+    Some(shown(OsStr::from_bytes(&name[..length])))
+}
+
+/// Where the file system has no attributes, only a sticky root keeps the folder's name.
+pub fn set_true_name(folder: &File, name: &str) {
+    let _ = fsetxattr(folder, TRUE_NAME, name.as_bytes(), XattrFlags::empty());
+}
+
+/// Fails for a folder of the daemon's that is not under its own name.
+pub fn ensure_not_renamed(true_name: Option<String>, name: &str) -> io::Result<()> {
+    match true_name {
+        Some(true_name) if true_name != name => Err(io::Error::other(format!(
+            "it is the daemon's {true_name} under another name; rename it back"
+        ))),
+        _ => Ok(()),
+    }
 }

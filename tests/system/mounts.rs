@@ -207,3 +207,19 @@ fn a_mount_that_hangs_is_named_in_the_status() {
         wait_until("a healthy status", || home.run("status").code == 0);
     }
 }
+
+#[test]
+fn a_share_with_one_mode_for_everything_fills_one_generation() {
+    let home = Home::with(IN_VIEW);
+    let Some(_view) =
+        Mount::new(&home, &BINDFS.replace("bindfs", "bindfs --chmod-ignore -p 0770"), "view")
+    else {
+        return;
+    };
+    let _daemon = home.start();
+    for name in ["a", "b", "c"] {
+        home.write(format!("view/inbox/job/{name}.in"), BAD);
+        wait_until("the departure", || !home.exists(format!("view/inbox/job/{name}.in")));
+    }
+    assert_eq!(home.shell("ls view/inbox/.failed | wc -l"), "1\n");
+}

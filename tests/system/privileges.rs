@@ -202,8 +202,8 @@ fn a_private_input_is_shown_to_its_owner_alone() {
 fn a_folder_name_that_two_senders_use_does_not_open_ones_archive_to_the_other() {
     let Some(site) = Site::new("") else { return };
     let _daemon = site.start();
-    for (user, text) in [(BOB, SECRET), (MALLORY, "0 x 1 1 0")] {
-        site.run_as(user, &format!("mkdir -m 700 inbox/job; echo {text} > inbox/job/{user}.in"));
+    for (user, mode, text) in [(BOB, 700, SECRET), (MALLORY, 700, "0 x 1"), (2004, 755, "0 x 1")] {
+        site.run_as(user, &format!("mkdir -m {mode} inbox/job; echo {text} > inbox/job/{user}.in"));
         site.0.collect(format!("job/{user}.in"), format!("job/{user}.err"));
         site.run_as(user, &format!("rmdir inbox/job; cat inbox/.failed/*/job/{user}.in"));
     }
@@ -238,4 +238,40 @@ fn an_ordinary_sender_gets_results_and_can_take_back_a_refused_file() {
         }
         assert_eq!(site.0.run("status").code, 0, "{umask}");
     }
+}
+
+#[test]
+fn an_archive_that_is_renamed_is_neither_read_nor_recovered() {
+    for new_name in ["x", ".retiring"] {
+        let Some(site) = Site::new("inputs.after = 'delete'") else { return };
+        let daemon = site.start();
+        site.run_as(BOB, &format!("mkdir -m 700 inbox/job; echo {SECRET} > inbox/job/a.in"));
+        site.0.collect("job/a.in", "job/a.err");
+        daemon.stop();
+        site.run_as(
+            MALLORY,
+            &format!("mv inbox/.retiring inbox/.aside; mv inbox/.failed inbox/{new_name}"),
+        );
+        let _daemon = site.start();
+        site.0.wait_for_log("under another name");
+        assert_eq!(site.0.archived(&format!("inbox/{new_name}")).len(), 1);
+        assert!(!site.visible_to(MALLORY).contains("hunter2"));
+    }
+}
+
+#[test]
+fn a_senders_choice_of_names_moves_nothing_of_anothers() {
+    let Some(site) = Site::new("watch.marker = '.ready'\ninputs.after = 'delete'") else { return };
+    let _daemon = site.start();
+    let row = ROW.trim();
+    site.run_as(BOB, "mkdir -m 700 outbox/bob; echo mine > outbox/bob/thesis.out");
+    site.run_as(BOB, &format!("chmod 777 bob; mkdir -m 1777 bob/drop; cd bob/drop; echo {row} > a.in; touch a.in.ready"));
+    site.run_as(MALLORY, &format!("mkdir inbox/bob; cd inbox/bob; echo {row} | tee thesis.in b.in; touch thesis.in.ready; mkdir b.in.ready"));
+    site.run_as(MALLORY, "mv bob/drop inbox/");
+    for (path, state) in
+        [("bob/thesis.in", "retrying"), ("drop/a.in", "retrying"), ("bob/b.in", "no_marker")]
+    {
+        site.0.wait_for_state(path, state);
+    }
+    assert!(site.0.read("outbox/bob/thesis.out") == "mine\n" && site.0.exists("inbox/drop/a.in"));
 }

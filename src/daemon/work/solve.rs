@@ -50,7 +50,7 @@ fn solve_into_drafts(
     let formats =
         || Format::ALL.into_iter().filter(|&format| Kind::Answers(format).is_in_use(config));
     let draft =
-        |format| Ok((Kind::Answers(format), Draft::result(&spool.outbox, input.readers, config)?));
+        |format| Ok((Kind::Answers(format), Draft::new(&spool.outbox, input.readers, config)?));
     let mut results = formats().map(draft).collect::<io::Result<Vec<_>>>()?;
     let mut first = FirstAnswers::default();
     let verdict = {
@@ -92,7 +92,7 @@ pub fn draft_refusal(
             SignedDuration::try_from(time).unwrap_or_default()
         ),
     };
-    let mut draft = Draft::result(&context.spool.outbox, input.readers, &context.config)?;
+    let mut draft = Draft::new(&context.spool.outbox, input.readers, &context.config)?;
     let diagnostic = Diagnostic { file: &input.path, refusal };
     draft.write_all(format!("{diagnostic}\n{whereabouts}\n").as_bytes())?;
     Ok((Kind::Refusal, draft))

@@ -3,10 +3,11 @@
 use std::ffi::OsStr;
 use std::fs::File;
 use std::io;
+use std::ops::Range;
 use std::os::fd::AsRawFd;
 use std::sync::{Arc, LazyLock};
 
-use rustix::fs::{OFlags, RenameFlags, fstatfs, renameat_with, syncfs};
+use rustix::fs::{OFlags, RenameFlags, SeekFrom, fstatfs, renameat_with, seek, syncfs};
 use rustix::io::Errno;
 
 use crate::os::facts::Writers;
@@ -65,4 +66,14 @@ pub fn rename_new(from: &File, old: &OsStr, to: &File, new: &OsStr) -> io::Resul
         Err(Errno::INVAL | Errno::NOSYS) => Err(io::ErrorKind::Unsupported.into()),
         result => Ok(result?),
     }
+}
+
+/// The first stretch of `range` that is no hole. Where that cannot be told, it is all of the range.
+pub fn next_data(file: &File, range: Range<u64>) -> Option<Range<u64>> {
+    let data = match seek(file, SeekFrom::Data(range.start)) {
+        Ok(start) => start..seek(file, SeekFrom::Hole(start)).unwrap_or(range.end).min(range.end),
+        Err(Errno::NXIO) => return None,
+        Err(_) => range,
+    };
+    Some(data).filter(|data| !data.is_empty())
 }
