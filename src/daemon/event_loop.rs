@@ -72,11 +72,12 @@ impl EventLoop {
         most_jobs: usize,
     ) -> anyhow::Result<Self> {
         let (context, now) = (current.get(), Instant::now());
+        // The workers first put back what a crash left, and note that in the ledger.
+        let workers = Workers::start(&current, most_jobs)?;
         let scheduler = Scheduler::new(context.policy, Ledger(&context.spool.outbox).read());
         let tally = Tally::new(source.name(), &context.config);
         let status = tally.status(&scheduler, &context.policy, now);
         let status_writer = StatusWriter::start(&context.spool.outbox, &status)?;
-        let workers = Workers::start(&current, most_jobs)?;
         let (watches, notices) = watch::start(&context.spool.inbox.real_path);
         Ok(Self {
             scanner: Scanner::start(current.clone(), watches)?,

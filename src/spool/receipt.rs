@@ -23,7 +23,10 @@ pub enum Stay {
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct Receipt {
     pub stamp: Stamp,
-    /// A hash of its bytes. One that was to leave at once has none.
+    /// The daemon has since moved it out and back, which alters the stamp's `changed`.
+    pub was_moved: bool,
+    /// A hash of its bytes. One that was to leave at once, or is over the size limit, has none, and
+    /// needs no copy.
     pub fingerprint: Option<u64>,
     /// It was read so soon after a change that another could have left the same stamp.
     pub is_racy: bool,

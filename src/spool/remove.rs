@@ -11,7 +11,7 @@ use super::publish::Published;
 use super::receipt::Receipt;
 use super::retiring::{RETIRING, Rival, put_back, put_back_marker};
 use super::roots::Spool;
-use super::stamp::Stamp;
+use super::stamp::{Digest, Stamp};
 use super::transfer::{IfTaken, move_file};
 use super::versions::InputArchives;
 use super::{names, own};
@@ -48,18 +48,25 @@ impl<'a> Remover<'a> {
     pub fn remove(
         &mut self,
         published: Published,
-        deletes: impl FnOnce() -> bool,
+        deletes: impl Fn() -> bool,
     ) -> (Receipt, Result<(), Setback>) {
         let mut receipt = published.receipt.clone();
         let removed = self.try_remove(published, &mut receipt, deletes);
         (receipt, removed)
     }
 
+    /// The state of an input that has been put back.
+    pub fn digest(&self, path: &Path) -> Option<Digest> {
+        let (folder, name) = split(path);
+        let dir = self.spool.inbox.dir.descend(folder).ok()?;
+        Some(dir.stamp(name).ok()??.digest(marker_stamp(&dir, name, self.config).ok()?))
+    }
+
     fn try_remove(
         &mut self,
         published: Published,
         receipt: &mut Receipt,
-        deletes: impl FnOnce() -> bool,
+        deletes: impl Fn() -> bool,
     ) -> Result<(), Setback> {
         let needless = published.extended_copy().unwrap_or(receipt).clone();
         let input = published.input;
@@ -70,8 +77,16 @@ impl<'a> Remover<'a> {
         if origin.stamp(name).map_err(not_moved)? != Some(input.stamp) {
             return Err(Setback::Changed);
         }
+        if receipt.is_refusal || !deletes() {
+            // An archive that is not there to be had shows now, before anything has moved.
+            self.archives
+                .of(receipt)
+                .place(folder, receipt.generation, |_| Ok(()))
+                .doing(ARCHIVING)?;
+        }
         failpoint::reach("before-retiring");
         let retiring = self.take_out(&origin, &path)?;
+        receipt.was_moved = true;
         let marker = names::marker_name(name, self.config)
             .filter(|_| matches!(marker_stamp(&origin, name, self.config), Ok(Some(_))))
             .filter(|marker| origin.rename(marker, &retiring, marker).is_ok());
@@ -93,13 +108,6 @@ impl<'a> Remover<'a> {
         let is_deleted = !receipt.is_refusal && deletes();
         if let Err(fault) = self.dispose(&retiring, &path, receipt, &needless, is_deleted) {
             put_back(&retiring, name, &origin, Rival::Unlikely, self.config).map_err(not_moved)?;
-            // Moving there and back alters the stamp.
-            let stamp = origin
-                .stamp(name)
-                .ok()
-                .flatten()
-                .filter(|stamp| stamp.has_same_content(receipt.stamp));
-            receipt.stamp = stamp.unwrap_or(receipt.stamp);
             return Err(fault.into());
         }
         failpoint::reach("retired");

@@ -10,6 +10,8 @@ use std::path::Path;
 
 use super::dir::{Dir, PRIVATE_FOLDER, file_type, split};
 use super::ignore::marked_input;
+use super::ledger::{Ledger, LedgerKey};
+use super::receipt::Receipt;
 use super::roots::Spool;
 use super::side::Side;
 use super::sweep::{Step, sweep};
@@ -87,6 +89,7 @@ pub fn recover(spool: &Spool, base: &Path, config: &Config) -> io::Result<()> {
     let is_inbox = base.as_os_str().is_empty();
     let retiring =
         if is_inbox { spool.inbox.work_folder()? } else { own::open_own(&top, RETIRING.as_ref())? };
+    let (ledger, mut receipts) = (Ledger(&spool.outbox), None);
     // A marker that is still here after the inputs has outlived its own, and must not vouch for the next.
     for takes_markers in [false, true] {
         sweep(&retiring, Path::new(""), &mut |dir, path, stat| {
@@ -104,6 +107,12 @@ pub fn recover(spool: &Spool, base: &Path, config: &Config) -> io::Result<()> {
                 let put = |to: &Dir| move_file(dir, name, to, name, IfTaken::Fail);
                 spool.archive(false).place(split(&base.join(path)).0, None, put)?;
             } else {
+                // Noted first, so that the move is not taken for a new drop after another crash.
+                let key = LedgerKey::of(&base.join(path));
+                if let Some(receipt) = receipts.get_or_insert_with(|| ledger.read()).get(&key) {
+                    let _ = ledger
+                        .add([(key, &Receipt { was_moved: true, ..receipt.clone() })].into_iter());
+                }
                 put_back(
                     dir,
                     name,

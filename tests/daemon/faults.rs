@@ -130,3 +130,17 @@ fn a_burst_fits_under_a_low_limit_on_open_files() {
     assert_eq!(home.shell("ulimit -n 256; \"$0\" run --once"), "600 files answered, 0 refused\n");
     assert!(!home.log().contains("ERROR"));
 }
+
+#[test]
+fn once_ends_when_a_marked_input_cannot_be_archived() {
+    let home = Home::with("watch = { patience = '1s', marker = '.ready' }").unprivileged();
+    for name in ["first", "a"] {
+        home.shell(&format!(
+            "chmod -f 555 inbox/.done/*; echo {} > inbox/{name}.in; touch inbox/{name}.in.ready",
+            ROW.trim()
+        ));
+        assert_eq!(home.run("run --once").code, if name == "first" { 0 } else { 2 });
+    }
+    home.shell("chmod 755 inbox/.done/*");
+    assert!(home.exists("inbox/a.in.ready") && home.log().matches("outcome=").count() == 2);
+}

@@ -224,3 +224,30 @@ fn a_marker_does_not_vouch_for_a_later_version() {
     home.shell("touch inbox/a.in.ready");
     assert_eq!(home.collect("a.in", "a.out"), "1\n");
 }
+
+#[test]
+fn the_same_bytes_that_are_copied_over_it_while_it_is_stopped_are_delivered_again() {
+    let home = Home::with(STAY);
+    home.write("a.in", ROW);
+    for _ in 0..2 {
+        home.shell("rm -f outbox/a.out; cp -p a.in inbox/");
+        let daemon = home.start();
+        home.wait_for_file("outbox/a.out", "3\n");
+        home.wait_for_lingering("a.in");
+        daemon.stop();
+    }
+}
+
+#[test]
+fn a_sparse_or_oversized_file_fills_no_archive() {
+    let home = Home::with(&format!("{STAY}\nlimits.max_file_size = '100 MB'"));
+    let _daemon = home.start();
+    for (name, size) in [("sparse", 90 << 20), ("oversized", 1 << 40)] {
+        home.append(&format!("inbox/{name}"), ROW).set_len(size).unwrap();
+        home.wait_for_lingering(name);
+    }
+    assert_eq!(
+        home.shell("cmp inbox/sparse inbox/.failed/*/sparse && du -sm inbox/.failed | cut -f1"),
+        "1\n"
+    );
+}

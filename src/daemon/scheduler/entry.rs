@@ -99,6 +99,8 @@ impl Entry {
         (self.known_at, self.restless) = (now, 0);
         match hint {
             Hint::Renamed | Hint::Created if std::mem::take(&mut self.expects_own_move) => {}
+            // A marker goes back before its input.
+            Hint::Marked if self.expects_own_move => {}
             Hint::Renamed => {
                 let stay = self.receipt.as_ref().map_or(Stay::Brief, |receipt| receipt.stay);
                 let was_lingering = stay != Stay::Brief && self.running.is_none();
@@ -190,14 +192,16 @@ impl Entry {
         }
         match outcome {
             Outcome::Returned(path) => {
-                self.arrive(Arrival::Unseen, now, timing);
+                self.change(Evidence::Lacking, now, timing);
+                self.arrival = Arrival::Unseen;
                 self.expects_own_move = !is_overtaken && *path == *job.path;
             }
             // The event that overtook a failed move may be that move's own, so it counts for nothing.
             Outcome::Unmoved(fault, digest) => {
+                let was_moved = self.receipt.as_ref().is_some_and(|receipt| receipt.was_moved);
                 (self.evidence, self.arrival) = (Evidence::Seen(digest), Arrival::Unseen);
                 (self.changed_at, self.is_sent_again) = (job.changed_at, false);
-                self.expects_own_move = !is_overtaken;
+                self.expects_own_move = was_moved && !is_overtaken;
                 self.hold(Wait::Fault(fault), now, timing);
             }
             // Whatever has its name now is a new file.

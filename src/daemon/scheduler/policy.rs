@@ -64,14 +64,20 @@ impl Policy {
         self.time_of(stay).is_some_and(|time| quiet >= time)
     }
 
-    /// Whether this version is to end up in an archive.
-    pub fn archives(&self, receipt: &Receipt) -> bool {
-        self.after == After::Archive || self.after == After::Delete && receipt.is_refusal
+    pub fn leaves_at_once(&self, stay: Stay) -> bool {
+        self.is_over(stay, Duration::ZERO)
+    }
+
+    /// Whether a version that stays is to end up in an archive, and has no copy there yet.
+    pub fn needs_copy(&self, receipt: &Receipt) -> bool {
+        let is_archived =
+            self.after == After::Archive || self.after == After::Delete && receipt.is_refusal;
+        is_archived && !receipt.has_copy && receipt.fingerprint.is_some()
     }
 
     /// How long after its last change a lingering file needs its next visit, if it needs one.
     pub fn next_visit(&self, receipt: &Receipt) -> Option<Duration> {
-        if self.archives(receipt) && !receipt.has_copy {
+        if self.needs_copy(receipt) {
             return Some(Duration::ZERO);
         }
         let second_look = receipt.is_racy.then_some(COARSEST_CLOCK);

@@ -142,7 +142,7 @@ impl Finisher {
         let (mut finished, mut staying, mut copies) =
             (Vec::with_capacity(batch.len()), Vec::new(), Vec::new());
         for Step { attempt, input: published, then } in batch {
-            let (digest, marker) = (published.input.digest(), published.input.marker);
+            let digest = published.input.digest();
             let waits = move |wait: Wait| Outcome::Waits(wait, Some(digest));
             match then {
                 _ if after() == After::Keep => {
@@ -161,9 +161,13 @@ impl Finisher {
                         Ok(()) => Outcome::Gone,
                         Err(Setback::Changed) => Outcome::Changed(None),
                         Err(Setback::Returned(path)) => Outcome::Returned(path),
-                        Err(Setback::Failed(fault)) => {
-                            Outcome::Unmoved(fault, receipt.stamp.digest(marker))
-                        }
+                        Err(Setback::Failed(fault)) => Outcome::Unmoved(
+                            fault,
+                            remover
+                                .digest(&attempt.job.path)
+                                .filter(|_| receipt.was_moved)
+                                .unwrap_or(digest),
+                        ),
                     };
                     finished.push(attempt.end(outcome, Some(receipt)));
                 }

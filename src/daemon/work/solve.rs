@@ -88,7 +88,7 @@ pub fn draft_refusal(
         (_, None) => format!("The input stays in the inbox, at {}", shown(&input.path)),
         (_, Some(time)) => format!(
             "The input is done. It stays in the inbox until it has not changed for {:#}, and is read\n\
-             again if it changes. It is archived at {place} in the inbox",
+             again if it changes. It goes to {place} in the inbox",
             SignedDuration::try_from(time).unwrap_or_default()
         ),
     };

@@ -26,7 +26,9 @@ pub enum Version {
 pub fn is_plainly_same(input: &Input, job: &Job) -> bool {
     job.earlier.as_ref().is_some_and(|earlier| {
         let needs_reading = earlier.fingerprint.is_some() && (earlier.is_racy || job.is_sent_again);
-        input.stamp == earlier.stamp && !needs_reading
+        let is_same = input.stamp == earlier.stamp
+            || earlier.was_moved && input.stamp.has_same_content(earlier.stamp);
+        is_same && !needs_reading
     })
 }
 
@@ -42,14 +44,17 @@ pub fn version(input: &Input, job: &Job, policy: &Policy) -> io::Result<Version>
     {
         return Ok(Version::Replaced);
     }
+    let is_touched = now.modified != then.modified;
+    let is_disturbed = is_touched || now.changed != then.changed && !earlier.was_moved;
     let was_written = if job.is_sent_again {
         // The event may be a late one, for a write that has been answered.
-        now != then || now.is_coarse()
+        is_disturbed || now.is_coarse()
+    } else if job.arrival == Arrival::Unseen {
+        // With no events, `cp -p` of the same bytes looks like `chmod`.
+        is_disturbed
     } else {
-        // Where there are events, a new time without one was only set. A kept file may be touched
-        // to have it answered again.
-        now.modified != then.modified
-            && (job.arrival == Arrival::Unseen || policy.after == After::Keep)
+        // A kept file may be touched to have it answered again.
+        is_touched && policy.after == After::Keep
     };
     Ok(if now.size > then.size {
         Version::Extended

@@ -52,7 +52,8 @@ pub fn visit(attempt: &mut Attempt, resources: &Resources) -> Result<Next, Outco
         versions::version(&input, job, &context.policy).doing("read the input").map_err(fault)?;
     if let Some(earlier) = answered.filter(|_| version == Version::Same) {
         let is_racy = is_racy && earlier.fingerprint.is_some();
-        let mut receipt = Receipt { stamp: input.stamp, is_racy, ..(**earlier).clone() };
+        let mut receipt =
+            Receipt { stamp: input.stamp, was_moved: false, is_racy, ..(**earlier).clone() };
         let then = plan_unchanged(&input, &mut receipt, attempt);
         return Ok(Next::Finish(Published::earlier(input, receipt), then));
     }
@@ -108,14 +109,12 @@ fn answer(
 ) -> Result<Next, Wait> {
     const ACTION: &str = "answer the file";
     let (job, context) = (&attempt.job, &*attempt.context);
-    let is_over = |stay: Stay| context.policy.is_over(stay, job.changed_at.elapsed());
-    let is_sure_to_leave = if versions::is_finished(&input, job) {
-        is_over(Stay::Brief)
-    } else {
-        is_over(Stay::Usual) && is_over(Stay::Long)
-    };
+    let likely_stay = if versions::is_finished(&input, job) { Stay::Brief } else { Stay::Usual };
+    let is_oversized = input.stamp.size > context.reading.max_file_size.as_u64();
     // It is taken first, so that a write that the stamp misses leaves it outdated, and is found later.
-    let fingerprint = (!is_sure_to_leave).then(|| input.fingerprint(input.stamp.size)).transpose();
+    let fingerprint = (!context.policy.leaves_at_once(likely_stay) && !is_oversized)
+        .then(|| input.fingerprint(input.stamp.size))
+        .transpose();
     let fingerprint = fingerprint.doing("read the input").map_err(Wait::Fault)?;
     let Answered { verdict, first_answers, mut results } =
         solve(&input, attempt, resources).doing(ACTION).map_err(Wait::Fault)?;
@@ -127,6 +126,7 @@ fn answer(
     let rest = Duration::from_secs_f64(input.stamp.size as f64 / REST_BYTES_PER_SECOND);
     let mut receipt = Receipt {
         stamp: input.stamp,
+        was_moved: false,
         fingerprint,
         is_racy: is_racy && fingerprint.is_some(),
         is_refusal: verdict.is_err(),
@@ -143,7 +143,10 @@ fn answer(
     receipt.generation = predecessor
         .and_then(|earlier| earlier.generation)
         .filter(|generation| generation.day == today());
-    let then = plan(&input, &mut receipt, attempt);
+    // A file whose stay has run out in the queue still gets its copy: its sender may overwrite it
+    // between seeing the result and its removal.
+    let leaves = context.policy.leaves_at_once(receipt.stay);
+    let then = plan(&input, &mut receipt, leaves, attempt);
     if let Err(refusal) = &verdict {
         results = vec![
             draft_refusal(&input, refusal, &receipt, &then, context)
@@ -189,23 +192,23 @@ fn wait_for_the_rest(
     }
 }
 
-/// The same as [`plan`] for an input that has its result, and may have its copy.
 fn plan_unchanged(input: &Input, receipt: &mut Receipt, attempt: &Attempt) -> Then {
-    if !attempt.context.policy.is_over(receipt.stay, attempt.job.changed_at.elapsed()) {
+    let leaves = attempt.context.policy.is_over(receipt.stay, attempt.job.changed_at.elapsed());
+    if !leaves {
         receipt.has_copy =
             InputArchives::new(&attempt.context.spool).copy_of(&input.path, receipt).is_some();
     }
-    plan(input, receipt, attempt)
+    plan(input, receipt, leaves, attempt)
 }
 
-/// Decides whether the input leaves now, chooses its place in the archive if that has to be known
-/// beforehand, and copies it if it stays.
-fn plan(input: &Input, receipt: &mut Receipt, attempt: &Attempt) -> Then {
+/// Chooses the input's place in the archive if that has to be known beforehand, and copies it if it stays.
+fn plan(input: &Input, receipt: &mut Receipt, leaves: bool, attempt: &Attempt) -> Then {
     let Context { config, policy, spool, .. } = &*attempt.context;
-    let leaves = policy.is_over(receipt.stay, attempt.job.changed_at.elapsed());
-    let needs_copy = !leaves && policy.archives(receipt) && !receipt.has_copy;
+    let needs_copy = !leaves && policy.needs_copy(receipt);
     let mut room = Ok(());
-    if receipt.generation.is_none() && (needs_copy || leaves && receipt.is_refusal) {
+    if receipt.generation.is_none()
+        && (needs_copy || receipt.is_refusal && policy.after != After::Keep)
+    {
         room = spool
             .archive(receipt.is_refusal)
             .find_room(&input.path)
