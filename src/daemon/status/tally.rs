@@ -83,6 +83,10 @@ impl Tally {
         match &solution.verdict {
             Ok(summary) => {
                 self.status.answered += 1;
+                if attempt.job.earlier.is_some() {
+                    let path = shown(&attempt.job.path);
+                    self.status.refusals.retain(|refused| refused.path != path);
+                }
                 let (puzzle, cases) = (summary.puzzle.name(), summary.cases);
                 let notes = (!summary.notes.is_empty() && !solution.is_private)
                     .then(|| summary.notes.join("; "));

@@ -4,11 +4,14 @@ use std::io;
 
 use crate::config::After;
 use crate::daemon::scheduler::{Arrival, Job, Policy};
+use crate::os;
 use crate::pipeline::Verdict;
 use crate::spool::{Input, Stay};
 
 /// Senders that copy by blocks stop at a multiple of this.
 const BLOCK: u64 = 512;
+/// An SMB server sets a file's time once more, two seconds after its last write.
+const SMB_DELAY_NANOSECONDS: u64 = 3_000_000_000;
 
 #[derive(Clone, Copy, PartialEq)]
 pub enum Version {
@@ -49,6 +52,11 @@ pub fn version(input: &Input, job: &Job, policy: &Policy) -> io::Result<Version>
     let was_written = if job.is_sent_again {
         // The event may be a late one, for a write that has been answered.
         is_disturbed || now.is_coarse()
+    } else if is_touched
+        && now.modified.abs_diff(then.modified) < SMB_DELAY_NANOSECONDS
+        && os::is_on_smb(&input.file)
+    {
+        false
     } else if job.arrival == Arrival::Unseen {
         // With no events, `cp -p` of the same bytes looks like `chmod`.
         is_disturbed

@@ -17,13 +17,18 @@ pub const PASS_THROUGH: OFlags = OFlags::PATH;
 
 /// `statfs` types: ext2 to ext4, XFS, Btrfs, F2FS and tmpfs.
 const LOCAL_DISKS: [u32; 5] = [0xef53, 0x5846_5342, 0x9123_683e, 0xf2f5_2010, 0x0102_1994];
-/// NFS, CIFS and SMB2. Their clients also refuse a lease that the server has not granted them.
-const SHARES: [u32; 3] = [0x6969, 0xff53_4d42, 0xfe53_4d42];
+const NFS: [u32; 1] = [0x6969];
+/// CIFS and SMB2.
+const SMB: [u32; 2] = [0xff53_4d42, 0xfe53_4d42];
 
 /// Whether only this kernel changes the file system, so that every change sends an event and
 /// [`sync_all`] makes it durable.
 pub fn is_on_local_disk(file: &File) -> bool {
     is_on(&LOCAL_DISKS, file)
+}
+
+pub fn is_on_smb(file: &File) -> bool {
+    is_on(&SMB, file)
 }
 
 fn is_on(kinds: &[u32], file: &File) -> bool {
@@ -40,9 +45,9 @@ pub fn writers(file: &File) -> Writers {
     }
     match set_lease(file, libc::F_RDLCK).and_then(|()| set_lease(file, libc::F_UNLCK)) {
         Ok(()) => Writers::None,
-        Err(error) if error.kind() == io::ErrorKind::WouldBlock && !is_on(&SHARES, file) => {
-            Writers::Some
-        }
+        // A share's client also refuses a lease that the server has not granted it.
+        Err(_) if is_on(&NFS, file) || is_on_smb(file) => Writers::Unknown,
+        Err(error) if error.kind() == io::ErrorKind::WouldBlock => Writers::Some,
         Err(_) => Writers::Unknown,
     }
 }
