@@ -3,7 +3,6 @@
 use std::ffi::{OsStr, OsString};
 use std::fs::File;
 use std::io;
-use std::os::unix::ffi::OsStrExt;
 use std::sync::atomic::{AtomicU64, Ordering};
 use std::sync::{LazyLock, Mutex, MutexGuard, PoisonError};
 
@@ -11,8 +10,6 @@ use rustix::fs::{Mode, Stat, fstat};
 
 use super::dir::{Dir, PRIVATE_FILE};
 use super::trust::{Trust, mode, own_user};
-
-const SCRATCH_PREFIX: &str = ".dropsolve-";
 
 /// A share or a FAT disk shows the daemon's files as another user's. Each of these is such a device
 /// and that user.
@@ -71,18 +68,10 @@ fn probe(dir: &Dir) -> io::Result<Stat> {
     Ok(stat?)
 }
 
-/// Makes a hidden file under a name that no other has.
+/// Makes a hidden file under a name that no other has. Short names make a folder faster.
 pub fn create_scratch(dir: &Dir, mode: Mode) -> io::Result<(OsString, File)> {
     static PID: LazyLock<u32> = LazyLock::new(std::process::id);
     static SERIAL: AtomicU64 = AtomicU64::new(0);
-    let name = OsString::from(format!(
-        "{SCRATCH_PREFIX}{}-{}",
-        *PID,
-        SERIAL.fetch_add(1, Ordering::Relaxed)
-    ));
+    let name = OsString::from(format!(".{:x}-{:x}", *PID, SERIAL.fetch_add(1, Ordering::Relaxed)));
     dir.create_file(&name, mode).map(|file| (name, file))
-}
-
-pub fn is_scratch(name: &OsStr) -> bool {
-    name.as_bytes().starts_with(SCRATCH_PREFIX.as_bytes())
 }

@@ -83,7 +83,7 @@ pub fn publish(
 }
 
 fn is_unchanged(input: &Input, spool: &Spool) -> Result<bool, Fault> {
-    match spool.inbox.dir.descend(input.folder()).and_then(|dir| input.unwritten_stamp(&dir)) {
+    match spool.inbox.dir.descend(input.folder()).and_then(|dir| dir.stamp(input.name())) {
         Ok(stamp) => Ok(stamp == Some(input.stamp)),
         Err(error) if is_no_folder(&error) => Ok(false),
         Err(error) => Err(Fault::of(Denied::ReadingFile, &error)),

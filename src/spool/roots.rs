@@ -5,7 +5,6 @@ use std::sync::Arc;
 
 use super::archive::{Archive, DONE, FAILED, NewestGenerations, REPLACED};
 use super::fault::Fault;
-use super::own;
 use super::root::{Root, resolve};
 use super::side::Side;
 use crate::config::Config;
@@ -86,8 +85,8 @@ fn discard_drafts(root: &Root) {
         && let Ok(folder) = root.work_folder()
     {
         for name in folder.names().unwrap_or_default() {
-            // The inbox's work folder also holds inputs.
-            if root.side == Side::Outbox || own::is_scratch(&name) {
+            // The inbox's work folder also holds inputs, which are never hidden.
+            if root.side == Side::Outbox || name.as_encoded_bytes().starts_with(b".") {
                 let _ = folder.remove_file(&name);
             }
         }
