@@ -13,10 +13,9 @@ use tracing::{error, info, warn};
 
 use super::context::{Context, Current};
 use super::log::{FileNews, Log};
-use super::scanner::{Scan, Scanner};
+use super::scanner::{Notice, Scan, Scanner};
 use super::scheduler::{Hint, Lane, Mode, Outcome, Scheduler, Wait};
-use super::status::{Status, StatusWriter, Tally};
-use super::watch::{self, Notice, Notices};
+use super::status::{ReportPace, Status, StatusWriter, Tally};
 use super::work::{Chore, Finished, Solution, Workers};
 use crate::config::Source;
 use crate::spool::{self, Findings, Ledger, LedgerKey, Role};
@@ -24,11 +23,6 @@ use crate::text::shown;
 
 /// How long a stop waits for the jobs that are being committed.
 const STOP_WAIT: Duration = Duration::from_millis(1200);
-/// The status is written this soon after a change, and at least once a heartbeat.
-const REPORT_DELAY: Duration = Duration::from_millis(100);
-const HEARTBEAT: Duration = Duration::from_secs(4);
-/// A large inbox takes time to sum up, so the next report waits this many times as long.
-const REPORT_REST_FACTOR: u32 = 100;
 
 enum Event {
     Stop,
@@ -46,13 +40,10 @@ pub struct EventLoop {
     context: Arc<Context>,
     scheduler: Scheduler,
     tally: Tally,
-    notices: Notices,
     scanner: Scanner,
     workers: Workers,
     status_writer: StatusWriter,
-    report_due: Instant,
-    report_delay: Duration,
-    heartbeat: Duration,
+    pace: ReportPace,
     /// The first scan has ended, or hangs.
     is_watching: bool,
     /// `--once` has asked for the scan that may be its last, or has had it.
@@ -78,13 +69,9 @@ impl EventLoop {
         let tally = Tally::new(source.name(), &context.config);
         let status = tally.status(&scheduler, &context.policy, now);
         let status_writer = StatusWriter::start(&context.spool.outbox, &status)?;
-        let (watches, notices) = watch::start(&context.spool.inbox.real_path);
         Ok(Self {
-            scanner: Scanner::start(current.clone(), watches)?,
-            report_due: now,
-            report_delay: REPORT_DELAY,
-            heartbeat: sd_notify::watchdog_enabled()
-                .map_or(HEARTBEAT, |limit| HEARTBEAT.min(limit / 3)),
+            scanner: Scanner::start(current.clone())?,
+            pace: ReportPace::new(now),
             is_watching: false,
             is_ending: false,
             has_ended: false,
@@ -94,7 +81,6 @@ impl EventLoop {
             context,
             scheduler,
             tally,
-            notices,
             workers,
             status_writer,
             log,
@@ -107,7 +93,7 @@ impl EventLoop {
             let event = self.next_event(signals);
             let now = Instant::now();
             if !matches!(event, Event::Timer | Event::Scan(Scan::Part { .. })) {
-                self.report_soon(now);
+                self.pace.hasten(now);
             }
             match event {
                 Event::Stop => break,
@@ -130,11 +116,11 @@ impl EventLoop {
 
     fn next_event(&self, signals: &Receiver<i32>) -> Event {
         let deadline =
-            self.scheduler.next_due().map_or(self.report_due, |due| due.min(self.report_due));
+            self.scheduler.next_due().map_or(self.pace.due, |due| due.min(self.pace.due));
         // Events come first: they can cancel what a scan or a job is about to say.
         let event = select_biased! {
             recv(signals) -> signal => signal.map(|signal| if signal == SIGHUP { Event::Reload } else { Event::Stop }),
-            recv(self.notices.receiver) -> notice => notice.map(Event::Notice),
+            recv(self.scanner.notices.receiver) -> notice => notice.map(Event::Notice),
             recv(self.workers.finished) -> batch => batch.map(Event::Finished),
             recv(self.scanner.scans) -> scan => scan.map(Event::Scan),
             default(deadline.saturating_duration_since(Instant::now())) => Ok(Event::Timer),
@@ -162,7 +148,7 @@ impl EventLoop {
             self.is_ending = true;
             self.scanner.scan_now();
         }
-        if now >= self.report_due {
+        if now >= self.pace.due {
             self.report(now);
         }
     }
@@ -173,7 +159,7 @@ impl EventLoop {
     }
 
     fn notice(&mut self, notice: Notice, now: Instant) {
-        if self.notices.precedes_loss() {
+        if self.scanner.notices.precedes_loss() {
             self.scheduler.events_lost(now);
             self.scanner.scan_soon();
         }
@@ -220,7 +206,7 @@ impl EventLoop {
                     });
                 }
                 if self.scheduler.sighted(inputs, started, now) {
-                    self.report_soon(now);
+                    self.pace.hasten(now);
                 }
             }
             Scan::Whole { started, findings } => self.scanned(started, findings, now),
@@ -339,10 +325,6 @@ impl EventLoop {
         self.log.flush();
     }
 
-    fn report_soon(&mut self, now: Instant) {
-        self.report_due = self.report_due.min(now + self.report_delay);
-    }
-
     fn report(&mut self, now: Instant) {
         let _ = sd_notify::notify(&[NotifyState::Watchdog]);
         if let Some(path) = self.scanner.hung_on() {
@@ -351,12 +333,12 @@ impl EventLoop {
         }
         let began = Instant::now();
         let status = self.tally.status(&self.scheduler, &self.context.policy, now);
-        self.report_delay = (began.elapsed() * REPORT_REST_FACTOR).clamp(REPORT_DELAY, HEARTBEAT);
+        let summing_up = began.elapsed();
         self.log.progress(status.answered + status.refused, status.waiting_count as u64);
         let is_taken = self.status_writer.offer(&self.context.spool.outbox, status);
         // `--once` also has to notice when patience runs out, and a start that its scan hangs.
         let is_calm = is_taken && self.is_watching && self.context.policy.mode == Mode::Watch;
-        self.report_due = now + if is_calm { self.heartbeat } else { self.report_delay };
+        self.pace.reported(now, summing_up, is_calm);
     }
 
     /// Lets the commits that have begun finish. A second signal ends the wait.

@@ -9,12 +9,10 @@
 mod context;
 mod event_loop;
 pub mod log;
-mod pruner;
 mod scanner;
 mod scheduler;
 pub mod status;
 mod threads;
-mod watch;
 mod work;
 
 use std::io;

@@ -14,6 +14,7 @@ mod draft;
 mod fault;
 mod ignore;
 mod input;
+mod input_archives;
 mod ledger;
 mod linger;
 mod lock;
@@ -36,7 +37,6 @@ mod status_file;
 mod sweep;
 mod transfer;
 mod trust;
-mod versions;
 
 pub use calendar::today;
 pub use dir::folder_of;
@@ -44,6 +44,7 @@ pub use draft::Draft;
 pub use fault::{Doing, Fault, Setback};
 pub use ignore::{Role, is_ignored, role};
 pub use input::{Input, NotOpened};
+pub use input_archives::InputArchives;
 pub use ledger::{Ledger, LedgerKey};
 pub use linger::linger;
 pub use lock::Holder;
@@ -65,4 +66,3 @@ pub use stamp::Digest;
 #[cfg(test)]
 pub use stamp::Stamp;
 pub use status_file::{StatusFile, StatusReader};
-pub use versions::InputArchives;

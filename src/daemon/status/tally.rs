@@ -1,6 +1,6 @@
 //! Logs what becomes of files and scans, and sums it up for `status`.
 
-use std::collections::{BTreeSet, BinaryHeap, HashMap, HashSet};
+use std::collections::{BTreeSet, HashMap, HashSet};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::time::{Duration, Instant};
@@ -9,6 +9,7 @@ use jiff::{SignedDuration, Timestamp};
 use tracing::{Span, debug, error, info, warn};
 
 use super::model::{LingeringFile, RefusedFile, State, Status, WaitingFile};
+use super::shortlist::{MOST_LISTED, Shortlist};
 use super::wording::{public_cause, reason};
 use crate::config::Config;
 use crate::daemon::scheduler::{Outcome, Policy, Present, Scheduler, Wait};
@@ -16,8 +17,6 @@ use crate::daemon::work::{Finished, Solution};
 use crate::spool::{Fault, Findings};
 use crate::text::shown;
 
-/// The most files that each list names.
-const MOST_LISTED: usize = 50;
 const MOST_REFUSALS: usize = 10;
 /// One fault is logged for this many files in each period. `status` has the others.
 const FAULT_LINES: u32 = 10;
@@ -227,37 +226,5 @@ fn state(file: &Present) -> State {
         Wait::Marker => State::NoMarker,
         _ if file.is_running => State::Solving,
         _ => State::Settling,
-    }
-}
-
-/// The files with the least keys, of any number.
-struct Shortlist<'a, K> {
-    count: usize,
-    /// Each key with its file's place in `files`, the greatest first.
-    keys: BinaryHeap<(K, usize)>,
-    files: Vec<Present<'a>>,
-}
-
-impl<K: Ord> Default for Shortlist<'_, K> {
-    fn default() -> Self {
-        Self { count: 0, keys: BinaryHeap::new(), files: Vec::new() }
-    }
-}
-
-impl<'a, K: Ord> Shortlist<'a, K> {
-    fn offer(&mut self, key: K, file: Present<'a>) {
-        self.count += 1;
-        if self.files.len() < MOST_LISTED {
-            self.keys.push((key, self.files.len()));
-            self.files.push(file);
-        } else if let Some(mut greatest) = self.keys.peek_mut().filter(|greatest| key < greatest.0)
-        {
-            self.files[greatest.1] = file;
-            greatest.0 = key;
-        }
-    }
-
-    fn into_sorted(self) -> impl Iterator<Item = (K, Present<'a>)> {
-        self.keys.into_sorted_vec().into_iter().map(move |(key, place)| (key, self.files[place]))
     }
 }

@@ -12,7 +12,7 @@ use crossbeam_channel::{Receiver, Sender, bounded};
 use notify::event::{AccessKind, AccessMode, CreateKind, ModifyKind, RenameMode};
 use notify::{Event, EventKind, EventKindMask, RecommendedWatcher, RecursiveMode, Watcher};
 
-use super::scheduler::Hint;
+use crate::daemon::scheduler::Hint;
 use crate::text::shown;
 
 /// As many as the kernel queues by default.

@@ -1,22 +1,18 @@
-//! The thread that checks the two roots and lists the inbox.
-//!
-//! A new folder is listed at once, by itself. The whole inbox is listed at the start, after events
-//! are lost, and every `watch.rescan`. Where every folder sends events, that last kind of scan is only
-//! a safety net, and goes so slowly that a large inbox costs little.
+//! Paces the scans.
 
 use std::fs::File;
-use std::io;
-use std::path::{Path, PathBuf};
-use std::sync::{Arc, Mutex, PoisonError};
+use std::path::Path;
+use std::sync::Arc;
 use std::time::{Duration, Instant};
 
-use crossbeam_channel::{Receiver, Sender, bounded};
+use crossbeam_channel::{Receiver, Sender};
 
-use super::context::{Context, Current};
+use super::messages::{Scan, SharedCell};
 use super::pruner::Pruner;
-use super::threads::spawn;
 use super::watch::Watches;
-use crate::spool::{Fault, Findings, Observer, Sighting, Walk};
+use crate::daemon::context::{Context, Current};
+use crate::os;
+use crate::spool::{Observer, Walk};
 
 /// Whoever removed a root gets this long to put another there before we make one.
 const GRACE: Duration = Duration::from_secs(1);
@@ -30,104 +26,8 @@ const SLOW_REST: Duration = Duration::from_millis(500);
 const SLOW_ENTRIES: usize = 1000;
 /// Opening a folder costs about as much as looking at this many files.
 const FOLDER_COST: usize = 10;
-/// More new folders than this are found by a scan of everything.
-const MOST_NEW_FOLDERS: usize = 4096;
-/// A system call that takes this long is hung.
-const HUNG_AFTER: Duration = Duration::from_secs(5);
 
-/// What the scanner tells the event loop.
-pub enum Scan {
-    /// Some inputs, as they were at or after `started`.
-    Part { started: Instant, inputs: Vec<Sighting>, context: Arc<Context> },
-    /// The end of a scan of everything.
-    Whole { started: Instant, findings: Findings },
-    /// A root is missing. Or with `None`, both are in place again, and may be new ones.
-    Roots(Option<Fault>),
-}
-
-/// What the two ends share.
-#[derive(Default)]
-struct Shared {
-    new_folders: Vec<PathBuf>,
-    wants_whole: bool,
-    /// The scan of everything is not to wait for its rest.
-    wants_whole_now: bool,
-    /// The path of the call that is under way, and when that began.
-    touching: Option<(Arc<Path>, Instant)>,
-}
-
-#[derive(Clone, Default)]
-struct SharedCell(Arc<Mutex<Shared>>);
-
-impl SharedCell {
-    fn with<T>(&self, change: impl FnOnce(&mut Shared) -> T) -> T {
-        change(&mut self.0.lock().unwrap_or_else(PoisonError::into_inner))
-    }
-}
-
-/// The event loop's end.
-pub struct Scanner {
-    pub scans: Receiver<Scan>,
-    shared: SharedCell,
-    bell: Sender<()>,
-}
-
-impl Scanner {
-    pub fn start(current: Current, watches: Watches) -> io::Result<Self> {
-        let ((bell, rung), (sender, scans)) = (bounded(1), bounded(16));
-        let (shared, now) = (SharedCell::default(), Instant::now());
-        shared.with(|shared| shared.wants_whole = true);
-        let thread = ScanThread {
-            current,
-            scans: sender,
-            follower: Follower { watches, shared: shared.clone(), all_send_events: true },
-            pruner: Pruner::default(),
-            whole: None,
-            rested_at: now,
-            next_whole: now,
-            displaced_at: None,
-        };
-        spawn("scanner", move || thread.run(&rung))?;
-        Ok(Self { scans, shared, bell })
-    }
-
-    pub fn scan_folder(&self, folder: PathBuf) {
-        self.ask(|shared| {
-            if shared.new_folders.len() < MOST_NEW_FOLDERS {
-                shared.new_folders.push(folder);
-            } else {
-                shared.wants_whole = true;
-            }
-        });
-    }
-
-    /// Asks for a scan of everything that begins after this moment, without waiting for `watch.rescan`.
-    pub fn scan_soon(&self) {
-        self.ask(|shared| shared.wants_whole = true);
-    }
-
-    /// The same with no rest before it: nothing else has work to do.
-    pub fn scan_now(&self) {
-        self.ask(|shared| (shared.wants_whole, shared.wants_whole_now) = (true, true));
-    }
-
-    pub fn check_roots(&self) {
-        self.ask(|_| ());
-    }
-
-    /// The path that a scan hangs on, if it does.
-    pub fn hung_on(&self) -> Option<Arc<Path>> {
-        let touching = self.shared.with(|shared| shared.touching.clone());
-        touching.filter(|(_, since)| since.elapsed() >= HUNG_AFTER).map(|(path, _)| path)
-    }
-
-    fn ask(&self, request: impl FnOnce(&mut Shared)) {
-        self.shared.with(request);
-        let _ = self.bell.try_send(());
-    }
-}
-
-struct ScanThread {
+pub struct ScanThread {
     current: Current,
     scans: Sender<Scan>,
     follower: Follower,
@@ -149,7 +49,27 @@ struct WholeScan {
 }
 
 impl ScanThread {
-    fn run(mut self, bell: &Receiver<()>) {
+    pub fn new(
+        current: Current,
+        scans: Sender<Scan>,
+        watches: Watches,
+        shared: SharedCell,
+    ) -> Self {
+        let (follower, now) = (Follower { watches, shared, all_send_events: true }, Instant::now());
+        Self {
+            current,
+            scans,
+            follower,
+            pruner: Pruner::default(),
+            whole: None,
+            rested_at: now,
+            next_whole: now,
+            displaced_at: None,
+        }
+    }
+
+    /// The bell says that something has been asked for.
+    pub fn run(mut self, bell: &Receiver<()>) {
         loop {
             let wake_at = match self.context_in_place() {
                 Some(context) => self.scan_some(&context),
@@ -284,8 +204,7 @@ struct Follower {
 
 impl Observer for Follower {
     fn entering(&mut self, path: &Path, folder: &File) {
-        self.all_send_events &=
-            self.watches.visit(path, folder) & crate::os::is_on_local_disk(folder);
+        self.all_send_events &= self.watches.visit(path, folder) & os::is_on_local_disk(folder);
     }
 
     fn touching(&mut self, path: &Arc<Path>) {
