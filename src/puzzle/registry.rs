@@ -2,31 +2,39 @@
 
 use super::rules::Rules;
 use super::testing::Testing;
-use super::{bowls, flip, stone};
 
-/// A puzzle that a file can hold.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Puzzle {
+/// Makes the enum, the list and the look-up from one line a puzzle, so that none can be missed.
+macro_rules! register {
+    ($($(#[$doc:meta])* $puzzle:ident => $module:ident,)*) => {
+        /// A puzzle that a file can hold.
+        #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+        pub enum Puzzle {
+            $($(#[$doc])* $puzzle,)*
+        }
+
+        impl Puzzle {
+            /// Every puzzle.
+            pub const ALL: [Self; [$(Self::$puzzle),*].len()] = [$(Self::$puzzle),*];
+
+            pub(super) fn rules(self) -> &'static Rules {
+                match self {
+                    $(Self::$puzzle => &super::$module::RULES,)*
+                }
+            }
+        }
+    };
+}
+
+register! {
     /// An Old Stone Game (POJ 1694)
-    Stone,
+    Stone => stone,
     /// The Water Bowls (POJ 3185)
-    Bowls,
+    Bowls => bowls,
     /// Flip Game (POJ 1753)
-    Flip,
+    Flip => flip,
 }
 
 impl Puzzle {
-    /// Every puzzle.
-    pub const ALL: [Self; 3] = [Self::Stone, Self::Bowls, Self::Flip];
-
-    pub(super) fn rules(self) -> &'static Rules {
-        match self {
-            Self::Stone => &stone::RULES,
-            Self::Bowls => &bowls::RULES,
-            Self::Flip => &flip::RULES,
-        }
-    }
-
     /// The short name that flags, logs and JSON use.
     pub fn name(self) -> &'static str {
         self.rules().name
