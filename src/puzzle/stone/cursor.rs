@@ -3,6 +3,14 @@
 //! The length of a record cannot be predicted, so a loop over its children would cost more in
 //! wrong guesses than in work. Instead every number takes the same steps, whatever its role: it
 //! names a slot of the tree, which must exist and be empty, and fills it.
+//!
+//! ```text
+//! number  role   slot                is filled with
+//! 5       label  node 5's waiting    0, so it stays empty
+//! 2       count  node 5's waiting    3, which is one more than its children
+//! 8       child  node 8's parent     5
+//! 9       child  node 9's parent     5
+//! ```
 
 use std::hint::select_unpredictable as choose;
 

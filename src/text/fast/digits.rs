@@ -1,7 +1,18 @@
 //! Converts plain numbers 64 bytes at a time.
 //!
 //! A window starts just after a token and is used up to the end of its last whole token, so no
-//! number and no CRLF is ever split between two.
+//! number and no CRLF is ever split between two. Each mask has one bit a byte:
+//!
+//! ```text
+//! text         ,12,7⏎305,9
+//! digits       .11.1.111.1
+//! firsts       .1..1.1...1     a digit after no digit
+//! lasts        ..1.1...1..     a digit before a gap, so the unfinished 9 is left
+//! starts_line  ......1....
+//! ```
+//!
+//! Each number then gets four byte lanes, which fetch its digits from the last one back: 305 is
+//! `5 0 3 0`. They are summed in pairs, as 5 and 3, and those as 5 + 100 × 3.
 
 use fearless_simd::prelude::*;
 use fearless_simd::{i16x32, mask8x64, u8x64, u16x32, u32x16};
@@ -12,6 +23,8 @@ use crate::text::syntax;
 /// The bit that is set in a number that is the first on its line.
 pub const STARTS_LINE: u32 = 1 << 31;
 
+/// The top bit of a lane, which becomes [`STARTS_LINE`] once four lanes are one number.
+const LANE_STARTS_LINE: u8 = 0x80;
 /// The most numbers in a window, and so the room that `numbers` must have to spare.
 const WINDOW_NUMBERS: usize = 32;
 
@@ -40,6 +53,7 @@ pub fn convert<S: Simd>(simd: S, text: &[u8], numbers: &mut [u32]) -> Converted 
         let gaps = syntax::separator_bits(bytes) | cr | lf;
         let mut lasts = digits & gaps >> 1;
         let five_in_a_row = digits & digits << 1 & digits << 2 & digits << 3 & digits << 4;
+        // Two such runs, four places apart, are nine digits.
         let unknown = !(digits | gaps) | five_in_a_row & five_in_a_row << 4;
         if unknown != 0 {
             lasts &= low_bits(unknown.trailing_zeros() as usize);
@@ -50,7 +64,8 @@ pub fn convert<S: Simd>(simd: S, text: &[u8], numbers: &mut [u32]) -> Converted 
         let used = u64::MAX >> lasts.leading_zeros();
         // The carry of this sum runs from a line end, across the gap, into the next digit.
         let starts_line = (!digits).wrapping_add(cr | lf) & digits;
-        let flagged = mask8x64::from_bitmask(simd, starts_line).select(lanes | 0x80, lanes);
+        let flagged =
+            mask8x64::from_bitmask(simd, starts_line).select(lanes | LANE_STARTS_LINE, lanes);
         let tokens = Tokens {
             values,
             firsts: flagged.compress(mask8x64::from_bitmask(simd, digits & !(digits << 1))),
@@ -87,7 +102,7 @@ impl<S: Simd> Tokens<S> {
     fn sixteen(&self, simd: S, from: u8) -> u32x16<S> {
         let spread = u8x64::from_fn(simd, |lane| lane as u8 / 4) + from;
         let (firsts, lasts) = (self.firsts.swizzle_dyn(spread), self.lasts.swizzle_dyn(spread));
-        let reach = lasts - (firsts & 0x7f);
+        let reach = lasts - (firsts & !LANE_STARTS_LINE);
         let mut numbers = self.four_digits(simd, lasts, reach, 0);
         if self.are_long {
             numbers += self.four_digits(simd, lasts, reach, 4) * 10_000;

@@ -2,6 +2,13 @@
 //!
 //! The stencil is cut from bytes that the general reader has accepted, so it knows no rule of its
 //! own, and serves any regular form: CRLF, commas, capitals, blank lines between boards.
+//!
+//! ```text
+//! accepted  b,w⏎w,w⏎
+//! clear     w,w⏎w,w⏎     each byte of the next case must equal the byte here,
+//! set       b,b⏎b,b⏎     or the byte here
+//! places    0 2 4 6      and then these are gathered, and compared with b, as its bits
+//! ```
 
 use std::io;
 
