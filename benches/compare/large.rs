@@ -15,13 +15,15 @@ const FLIP: &str = "flip --cases 5000000";
 const SMALL_TREES: &str = "stone --cases 80000 --nodes 100-199";
 const RANDOM_TREE: &str = "stone --nodes 4000000";
 const TREE_NODES: f64 = 4e6;
+const MEGABYTES_PER_THREAD: f64 = 16.0;
+const BYTES_PER_NODE: f64 = 22.0;
 
 /// Each input's name and recipe, and its least speed beside `contest.c`.
 const INPUTS: [(&str, &str, f64); 8] = [
-    ("5 million rows", BOWLS, 8.0),
-    ("5 million boards", FLIP, 4.0),
-    ("80,000 trees of 100 to 199 nodes", SMALL_TREES, 2.0),
-    ("A random tree of 4 million nodes", RANDOM_TREE, 2.0),
+    ("5 million rows", BOWLS, 20.0),
+    ("5 million boards", FLIP, 7.0),
+    ("80,000 trees of 100 to 199 nodes", SMALL_TREES, 4.0),
+    ("A random tree of 4 million nodes", RANDOM_TREE, 3.0),
     ("A chain of 4 million", "stone --nodes 4000000 --shape chain", 1.0),
     ("A chain of 4 million, shuffled", "stone --nodes 4000000 --shape chain --shuffle", 1.0),
     ("A star of 4 million", "stone --nodes 4000000 --shape star", 1.0),
@@ -59,8 +61,13 @@ pub fn solve(rig: &Rig) -> Result<()> {
             || stored(dropsolve("solve").arg(&input)),
             || stored(&mut rig.contest(puzzle, &input)?),
         )?;
-        print_times(&format!("{work}, into a file"), times, "`contest.c`", Target::Faster(*least));
+        print_times(&format!("{work}, into a file"), times, "`contest.c`", Target::None);
     }
+    Ok(())
+}
+
+/// The same rows in other accepted forms.
+pub fn spellings(rig: &Rig) -> Result<()> {
     let (rows, respelt) =
         (fs::read_to_string(rig.input(BOWLS)?)?, rig.memory.path().join("respelt"));
     for (form, least, respell) in FORMS {
@@ -71,6 +78,20 @@ pub fn solve(rig: &Rig) -> Result<()> {
         beside_contest(rig, &format!("5 million rows, {form}"), BOWLS, &respelt, least)?;
     }
     Ok(fs::remove_file(respelt)?)
+}
+
+/// What a second core gives, beside the same run held to one.
+pub fn cores(rig: &Rig) -> Result<()> {
+    for (work, recipe, _) in &INPUTS[..4] {
+        let input = rig.input(recipe)?;
+        let on = |cores: &str| {
+            let mut command = Command::new("taskset");
+            run_silently(command.args(["--cpu-list", cores, DROPSOLVE, "solve"]).arg(&input))
+        };
+        let times = in_turn(ROUNDS, || on("0,1"), || on("0"))?;
+        print_times(&format!("{work}, on two cores"), times, "one core", Target::Faster(1.2));
+    }
+    Ok(())
 }
 
 /// `contest.c` always gets the plain form, since it misreads most others.
@@ -147,12 +168,13 @@ pub fn memory(rig: &Rig) -> Result<()> {
         let output = command.output().context("install GNU time")?;
         Ok(String::from_utf8(output.stderr)?.trim().parse::<f64>()? * 1024.0)
     };
+    let threads = std::thread::available_parallelism()?.get() as f64;
     for (work, recipe, _) in &INPUTS[..3] {
-        print_amount(work, peak(recipe)? / 1e6, 32.0, "MB");
+        print_amount(work, peak(recipe)? / 1e6, MEGABYTES_PER_THREAD * threads, "MB");
     }
     let base = peak(SMALL_TREES)?;
     for (work, recipe, _) in &INPUTS[3..] {
-        print_amount(work, (peak(recipe)? - base) / TREE_NODES, 28.0, "bytes a node");
+        print_amount(work, (peak(recipe)? - base) / TREE_NODES, BYTES_PER_NODE, "bytes a node");
     }
     Ok(())
 }

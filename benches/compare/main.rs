@@ -17,13 +17,15 @@ use rig::Rig;
 
 type Section = fn(&Rig) -> anyhow::Result<()>;
 
-const SECTIONS: [(&str, Section); 13] = [
+const SECTIONS: [(&str, Section); 15] = [
     ("start", latency::start),
     ("latency", latency::rename_to_result),
     ("idle", latency::idle),
     ("backlog", backlog::small_files),
     ("defaults", defaults::all),
     ("solve", large::solve),
+    ("spellings", large::spellings),
+    ("cores", large::cores),
     ("interfaces", large::interfaces),
     ("scaling", large::scaling),
     ("memory", large::memory),

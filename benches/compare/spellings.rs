@@ -5,12 +5,12 @@ pub type Respell = fn(usize, &str) -> String;
 
 /// Each form, with its least speed beside `contest.c` on the plain form.
 pub const FORMS: [(&str, f64, Respell); 6] = [
-    ("CRLF", 6.0, |_, row| format!("{row}\r\n")),
-    ("no spaces", 1.5, |_, row| row.replace(' ', "") + "\n"),
-    ("commas", 1.5, |_, row| row.replace(' ', ",") + "\r\n"),
-    ("quotes and commas", 1.5, |_, row| format!("\"{}\"\r\n", row.replace(' ', "\",\""))),
-    ("a comment on each", 1.5, |index, row| format!("{row} # row {index}\n")),
-    ("ragged spacing", 1.5, ragged),
+    ("CRLF", 15.0, |_, row| format!("{row}\r\n")),
+    ("no spaces", 15.0, |_, row| row.replace(' ', "") + "\n"),
+    ("commas", 15.0, |_, row| row.replace(' ', ",") + "\r\n"),
+    ("quotes and commas", 4.5, |_, row| format!("\"{}\"\r\n", row.replace(' ', "\",\""))),
+    ("a comment on each", 4.5, |index, row| format!("{row} # row {index}\n")),
+    ("ragged spacing", 4.5, ragged),
 ];
 
 fn ragged(_: usize, row: &str) -> String {
