@@ -6,16 +6,15 @@
 //! ```text
 //! text         ,12,7⏎305,9
 //! digits       .11.1.111.1
-//! firsts       .1..1.1...1     a digit after no digit
 //! lasts        ..1.1...1..     a digit before a gap, so the unfinished 9 is left
 //! starts_line  ......1....
 //! ```
 //!
 //! Each number then gets four byte lanes, which fetch its digits from the last one back: 305 is
-//! `5 0 3 0`. They are summed in pairs, as 5 and 3, and those as 5 + 100 × 3.
+//! `5 0 3 ⏎`, and all from the first gap on is cleared. They are summed in pairs, as 5 and 3, and those as 5 + 100 × 3.
 
 use fearless_simd::prelude::*;
-use fearless_simd::{i16x32, mask8x64, u8x64, u16x32, u32x16};
+use fearless_simd::{i16x32, i32x16, mask8x64, u8x64, u16x32, u32x16};
 
 use crate::text::bits::low_bits;
 use crate::text::syntax;
@@ -64,12 +63,12 @@ pub fn convert<S: Simd>(simd: S, text: &[u8], numbers: &mut [u32]) -> Converted 
         let used = u64::MAX >> lasts.leading_zeros();
         // The carry of this sum runs from a line end, across the gap, into the next digit.
         let starts_line = (!digits).wrapping_add(cr | lf) & digits;
-        let flagged =
-            mask8x64::from_bitmask(simd, starts_line).select(lanes | LANE_STARTS_LINE, lanes);
+        // And this one runs on across the digits, to the gap after them.
+        let is_flagged = mask8x64::from_bitmask(simd, digits.wrapping_add(starts_line) >> 1);
+        let flagged = is_flagged.select(lanes | LANE_STARTS_LINE, lanes);
         let tokens = Tokens {
             values,
-            firsts: flagged.compress(mask8x64::from_bitmask(simd, digits & !(digits << 1))),
-            lasts: lanes.compress(mask8x64::from_bitmask(simd, lasts)),
+            lasts: flagged.compress(mask8x64::from_bitmask(simd, lasts)),
             are_long: five_in_a_row != 0,
         };
         let count = lasts.count_ones() as usize;
@@ -88,9 +87,7 @@ pub fn convert<S: Simd>(simd: S, text: &[u8], numbers: &mut [u32]) -> Converted 
 struct Tokens<S: Simd> {
     /// The value of each byte as a digit.
     values: u8x64<S>,
-    /// Where each token starts, with the top bit set if it starts a line.
-    firsts: u8x64<S>,
-    /// Where each token's last digit is.
+    /// Where each token's last digit is, with the top bit set if the token starts a line.
     lasts: u8x64<S>,
     /// Some token has more than four digits.
     are_long: bool,
@@ -101,23 +98,35 @@ impl<S: Simd> Tokens<S> {
     #[inline(always)]
     fn sixteen(&self, simd: S, from: u8) -> u32x16<S> {
         let spread = u8x64::from_fn(simd, |lane| lane as u8 / 4) + from;
-        let (firsts, lasts) = (self.firsts.swizzle_dyn(spread), self.lasts.swizzle_dyn(spread));
-        let reach = lasts - (firsts & !LANE_STARTS_LINE);
-        let mut numbers = self.four_digits(simd, lasts, reach, 0);
+        let lasts = self.lasts.swizzle_dyn(spread);
+        let (mut numbers, has_ended) = self.four_digits(simd, lasts, 0, u32x16::splat(simd, 0));
         if self.are_long {
-            numbers += self.four_digits(simd, lasts, reach, 4) * 10_000;
+            numbers += self.four_digits(simd, lasts, 4, has_ended).0 * 10_000;
         }
-        numbers | firsts.bitcast::<u32x16<S>>() & STARTS_LINE
+        numbers | lasts.bitcast::<u32x16<S>>() & STARTS_LINE
     }
 
-    /// The value of the four digits that end `skip` places before each token's last.
+    /// The value of the four digits that end `skip` places before each token's last, and all ones
+    /// for each token that has no more. Those that `has_ended` marks so have none here either.
     #[inline(always)]
-    fn four_digits(&self, simd: S, lasts: u8x64<S>, reach: u8x64<S>, skip: u8) -> u32x16<S> {
+    fn four_digits(
+        &self,
+        simd: S,
+        lasts: u8x64<S>,
+        skip: u8,
+        has_ended: u32x16<S>,
+    ) -> (u32x16<S>, u32x16<S>) {
         let back = u8x64::from_fn(simd, |lane| lane as u8 % 4) + skip;
-        let digits = self.values.swizzle_dyn((lasts - back) & 63);
-        let pairs: u16x32<S> = back.simd_le(reach).select(digits, u8x64::splat(simd, 0)).bitcast();
+        let values = self.values.swizzle_dyn((lasts - back) & 63);
+        let gaps = values.simd_lt(10).select(u8x64::splat(simd, 0), u8x64::splat(simd, u8::MAX));
+        // What lies before a gap belongs to another token.
+        let mut outside = gaps.bitcast::<u32x16<S>>() | has_ended;
+        outside |= outside << 8;
+        outside |= outside << 16;
+        let pairs: u16x32<S> = (values.bitcast::<u32x16<S>>() & !outside).bitcast();
         let hundreds: i16x32<S> = ((pairs & 0xff) + (pairs >> 8) * 10).bitcast();
         let weights = i16x32::from_fn(simd, |lane| if lane % 2 == 0 { 1 } else { 100 });
-        hundreds.pairwise_dot_product(weights).bitcast()
+        let has_ended = (outside.bitcast::<i32x16<S>>() >> 31).bitcast();
+        (hundreds.pairwise_dot_product(weights).bitcast(), has_ended)
     }
 }

@@ -2,6 +2,7 @@
 //! leaves that to the general reader, so none has a rule or a message of its own.
 
 pub mod digits;
+mod gather;
 mod lines;
 pub mod run;
 mod stencil;

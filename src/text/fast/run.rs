@@ -4,12 +4,13 @@
 //! text        1, 0  1 # x
 //! cells       1..1..1....     the bytes that are a cell
 //! separators  .11.11.1...     together they cover the first 8 bytes
-//! packed      101             the cells moved together, and compared with the set symbol
+//! packed      101             which of the cells are set, gathered
 //! ```
 
 use fearless_simd::prelude::*;
-use fearless_simd::{mask8x64, u8x64};
+use fearless_simd::u8x64;
 
+use super::gather::gather;
 use crate::text::bits::low_bits;
 use crate::text::shape::Alphabet;
 use crate::text::syntax;
@@ -31,14 +32,14 @@ pub fn scan<S: Simd>(simd: S, text: &[u8], alphabet: Alphabet) -> Run {
     for window in text.as_chunks().0.iter().take(MOST_WINDOWS) {
         let bytes = u8x64::load_array_ref(simd, window);
         let folded = bytes | alphabet.fold;
-        let cells = (folded.simd_eq(alphabet.clear) | folded.simd_eq(alphabet.set)).to_bitmask();
+        let set = folded.simd_eq(alphabet.set).to_bitmask();
+        let cells = folded.simd_eq(alphabet.clear).to_bitmask() | set;
         let length = (cells | syntax::separator_bits(bytes)).trailing_ones();
         let cells = cells & low_bits(length as usize);
         if run.cells + cells.count_ones() > 64 {
             break;
         }
-        let packed = folded.compress(mask8x64::from_bitmask(simd, cells));
-        run.bits |= packed.simd_eq(alphabet.set).to_bitmask().unbounded_shl(run.cells);
+        run.bits |= gather(simd, set, cells).unbounded_shl(run.cells);
         run.cells += cells.count_ones();
         if length < 64 {
             run.bytes += length;

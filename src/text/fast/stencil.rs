@@ -7,7 +7,7 @@
 //! accepted  b,w⏎w,w⏎
 //! clear     w,w⏎w,w⏎     each byte of the next case must equal the byte here,
 //! set       b,b⏎b,b⏎     or the byte here
-//! places    0 2 4 6      and then these are gathered, and compared with b, as its bits
+//! places    1.1.1.1.     and then its cells are these bytes, set where they differ from clear
 //! ```
 
 use std::io;
@@ -15,6 +15,7 @@ use std::io;
 use fearless_simd::prelude::*;
 use fearless_simd::{Level, dispatch, u8x64, u64x4};
 
+use super::gather::gather;
 use crate::text::bits::low_bits;
 use crate::text::reader::{MARGIN, Mark, Reader};
 use crate::text::shape::CellShape;
@@ -34,9 +35,8 @@ pub struct Stencil {
     set: [u8; 64],
     /// The alphabet's fold at each cell, and 0 elsewhere.
     fold: [u8; 64],
-    /// Where each cell is.
-    places: [u8; 64],
-    set_symbol: u8,
+    /// A bit for each byte that is a cell.
+    places: u64,
     /// The bytes and line ends of one case.
     length: usize,
     lines: u64,
@@ -60,19 +60,16 @@ impl Reader<'_> {
             clear: [0; 64],
             set: [0; 64],
             fold: [0; 64],
-            places: [0; 64],
-            set_symbol: alphabet.set,
+            places: 0,
             length,
             lines: self.line - start.line,
         };
-        let mut cells = 0;
         for (at, &byte) in spelling.iter().cycle().take(length * stencil.copies).enumerate() {
             (stencil.clear[at], stencil.set[at]) = (byte, byte);
             if alphabet.cell(byte).is_some() {
                 (stencil.clear[at], stencil.set[at]) = (alphabet.clear, alphabet.set);
                 stencil.fold[at] = alphabet.fold;
-                stencil.places[cells] = at as u8;
-                cells += 1;
+                stencil.places |= 1 << at;
             }
         }
         Some(stencil)
@@ -97,7 +94,6 @@ impl Stencil {
         let clear = u8x64::load_array_ref(simd, &self.clear);
         let set = u8x64::load_array_ref(simd, &self.set);
         let fold = u8x64::load_array_ref(simd, &self.fold);
-        let places = u8x64::load_array_ref(simd, &self.places);
         let stride = self.length * self.copies;
         let (spelling_bits, cell_bits) = (low_bits(stride), low_bits(self.cells));
         let shifts = u64x4::from_fn(simd, |copy| (copy * self.cells % 64) as u64);
@@ -106,10 +102,11 @@ impl Stencil {
             (words[matched..].first_chunk_mut::<MOST_COPIES>(), text.first_chunk())
         {
             let bytes = u8x64::load_array_ref(simd, window) | fold;
-            if (bytes.simd_ne(clear) & bytes.simd_ne(set)).to_bitmask() & spelling_bits != 0 {
+            let not_clear = bytes.simd_ne(clear).to_bitmask();
+            if not_clear & bytes.simd_ne(set).to_bitmask() & spelling_bits != 0 {
                 break;
             }
-            let cells = bytes.swizzle_dyn(places).simd_eq(self.set_symbol).to_bitmask();
+            let cells = gather(simd, not_clear, self.places);
             (u64x4::splat(simd, cells) >> shifts & cell_bits).store_array(room);
             text = &text[stride..];
             matched += self.copies;
