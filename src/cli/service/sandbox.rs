@@ -28,12 +28,15 @@ const PRIVATE: [&str; 13] = [
     "/var/tmp",
 ];
 const HOMES: [&str; 3] = ["/home", "/root", "/run/user"];
-/// Makes the folder `$1` for the account `$2` and its group, unless it is there.
+/// Makes the folder `$1` for the account `$2` and its group, with the mode `$3`, unless it is there.
 const MAKE_FOLDER: &str =
-    r#"test -e "$1" || { umask 022 && mkdir -p -m 3770 "$1" && chown -h "$2:" "$1"; }"#;
+    r#"test -e "$1" || { umask 022 && mkdir -p -m "$3" "$1" && chown -h "$2:" "$1"; }"#;
+/// The group can write both folders. The inbox is sticky; from the outbox, collectors may delete.
+const MODES: [&str; 2] = ["3770", "2770"];
 
 pub struct Sandbox {
     pub account: String,
+    /// The inbox and the outbox.
     pub folders: [Folder; 2],
     /// The binary and the config.
     pub files: [PathBuf; 2],
@@ -43,14 +46,13 @@ impl Sandbox {
     pub fn text(&self) -> anyhow::Result<String> {
         let account = &self.account;
         let mut text = format!("User={account}\n");
-        for folder in self.folders.iter().filter(|folder| folder.root_makes_it) {
-            let folder = quoted(&folder.real)?;
-            writeln!(text, "ExecStartPre=+:sh -c '{MAKE_FOLDER}' sh {folder} {account}")?;
+        for (folder, mode) in self.folders.iter().zip(MODES) {
+            if folder.root_makes_it {
+                let path = quoted(&folder.real)?;
+                writeln!(text, "ExecStartPre=+:sh -c '{MAKE_FOLDER}' sh {path} {account} {mode}")?;
+            }
         }
-        writeln!(
-            text,
-            "# If the config comes to name other folders, the start fails and says so."
-        )?;
+        writeln!(text, "# With other folders in the config, the start fails and says so.")?;
         writeln!(text, "Environment={UNIT_VARIABLE}=%n")?;
         for place in self.folders.iter().map(|folder| &folder.writable).collect::<BTreeSet<_>>() {
             // Without the dash, a missing place stops every command before it can make or name it.
