@@ -67,7 +67,7 @@ impl EventLoop {
         let workers = Workers::start(&current, most_jobs)?;
         let scheduler = Scheduler::new(context.policy, Ledger(&context.spool.outbox).read());
         let tally = Tally::new(source.name(), &context.config);
-        let status = tally.status(&scheduler, &context.policy, now);
+        let status = tally.status(now);
         let status_writer = StatusWriter::start(&context.spool.outbox, &status)?;
         Ok(Self {
             scanner: Scanner::start(current.clone())?,
@@ -92,7 +92,7 @@ impl EventLoop {
         while !self.has_ended {
             let event = self.next_event(signals);
             let now = Instant::now();
-            if !matches!(event, Event::Timer | Event::Scan(Scan::Part { .. })) {
+            if !matches!(event, Event::Timer | Event::Scan(Scan::Part { .. } | Scan::UnderWay)) {
                 self.pace.hasten(now);
             }
             match event {
@@ -209,6 +209,7 @@ impl EventLoop {
                     self.pace.hasten(now);
                 }
             }
+            Scan::UnderWay => {}
             Scan::Whole { started, findings } => self.scanned(started, findings, now),
             Scan::Roots(Some(fault)) => {
                 self.tally.set_scan_faults([fault.to_string()].into());
@@ -329,15 +330,21 @@ impl EventLoop {
         let _ = sd_notify::notify(&[NotifyState::Watchdog]);
         if let Some(path) = self.scanner.hung_on() {
             self.tally.scan_hangs(&path);
+            self.pace.hasten(now);
             (self.is_watching, self.has_ended) = (true, self.is_through(now));
         }
         let began = Instant::now();
-        let status = self.tally.status(&self.scheduler, &self.context.policy, now);
-        let summing_up = began.elapsed();
+        if self.pace.has_news {
+            self.tally.sum_up(&self.scheduler, &self.context.policy, now);
+        }
+        let (status, summing_up) = (self.tally.status(now), began.elapsed());
         self.log.progress(status.answered + status.refused, status.waiting_count as u64);
         let is_taken = self.status_writer.offer(&self.context.spool.outbox, status);
         // `--once` also has to notice when patience runs out, and a start that its scan hangs.
-        let is_calm = is_taken && self.is_watching && self.context.policy.mode == Mode::Watch;
+        let is_calm = is_taken
+            && self.scheduler.is_idle()
+            && self.is_watching
+            && self.context.policy.mode == Mode::Watch;
         self.pace.reported(now, summing_up, is_calm);
     }
 
@@ -360,7 +367,9 @@ impl EventLoop {
             self.tidy_ledger(Some(done));
             let _ = tidied.recv_deadline(deadline);
         }
-        let status = self.tally.status(&self.scheduler, &self.context.policy, Instant::now());
+        let now = Instant::now();
+        self.tally.sum_up(&self.scheduler, &self.context.policy, now);
+        let status = self.tally.status(now);
         info!(answered = status.answered, refused = status.refused, "stopped");
         status
     }

@@ -11,6 +11,8 @@ use crate::spool::{Fault, Findings, Sighting};
 pub enum Scan {
     /// Some inputs, as they were at or after `started`.
     Part { started: Instant, inputs: Vec<Sighting>, context: Arc<Context> },
+    /// A slow scan goes on, whether or not it has found inputs.
+    UnderWay,
     /// The end of a scan of everything.
     Whole { started: Instant, findings: Findings },
     /// A root is missing. Or with `None`, both are in place again, and may be new ones.

@@ -21,8 +21,8 @@ const RETRY: Duration = Duration::from_millis(250);
 /// After a scan, the rest lasts this many times as long, so that scans of a backlog stay linear.
 const REST_FACTOR: u32 = 10;
 const LONGEST_REST: Duration = Duration::from_secs(30);
-/// A slow scan rests this long after so many entries, which take about a 200th of that.
-const SLOW_REST: Duration = Duration::from_millis(500);
+/// A slow scan rests this long after so many entries, which take about a 300th of that.
+const SLOW_REST: Duration = Duration::from_secs(1);
 const SLOW_ENTRIES: usize = 1000;
 /// Opening a folder costs about as much as looking at this many files.
 const FOLDER_COST: usize = 10;
@@ -124,6 +124,7 @@ impl ScanThread {
                 Some(Instant::now() + SLOW_REST).filter(|_| whole.resumes_at.is_some());
         }
         if !whole.walk.is_done() {
+            let _ = self.scans.send(Scan::UnderWay);
             let resumes_at = self.whole.insert(whole).resumes_at;
             return resumes_at.map_or(self.next_wake(), |time| time.min(Instant::now() + rescan));
         }

@@ -12,6 +12,8 @@ const BEATS_PER_WATCHDOG: u32 = 3;
 
 pub struct ReportPace {
     pub due: Instant,
+    /// The files have to be summed up anew.
+    pub has_news: bool,
     delay: Duration,
     heartbeat: Duration,
 }
@@ -19,17 +21,25 @@ pub struct ReportPace {
 impl ReportPace {
     pub fn new(now: Instant) -> Self {
         let watchdog = sd_notify::watchdog_enabled().unwrap_or(Duration::MAX);
-        Self { due: now, delay: DELAY, heartbeat: HEARTBEAT.min(watchdog / BEATS_PER_WATCHDOG) }
+        Self {
+            due: now,
+            has_news: true,
+            delay: DELAY,
+            heartbeat: HEARTBEAT.min(watchdog / BEATS_PER_WATCHDOG),
+        }
     }
 
     /// Something has changed.
     pub fn hasten(&mut self, now: Instant) {
-        self.due = self.due.min(now + self.delay);
+        (self.due, self.has_news) = (self.due.min(now + self.delay), true);
     }
 
     /// Unless all is calm, the next report is due as if something had changed.
     pub fn reported(&mut self, now: Instant, summing_up: Duration, is_calm: bool) {
-        self.delay = (summing_up * REST_FACTOR).max(DELAY).min(self.heartbeat);
+        if self.has_news {
+            self.delay = (summing_up * REST_FACTOR).max(DELAY).min(self.heartbeat);
+        }
+        self.has_news = !is_calm;
         self.due = now + if is_calm { self.heartbeat } else { self.delay };
     }
 }

@@ -26,6 +26,7 @@ const SCAN_ALLOWANCE: Duration = Duration::from_secs(120);
 
 pub struct Tally {
     status: Status,
+    summed_up_at: Instant,
     inbox: PathBuf,
     /// What the last scan found, so that each is logged once.
     special: HashSet<Arc<Path>>,
@@ -45,8 +46,14 @@ impl Tally {
             ..Status::default()
         };
         let (special, scan_faults, fault_lines) = Default::default();
-        let mut tally =
-            Self { status, inbox: config.inbox.clone(), special, scan_faults, fault_lines };
+        let mut tally = Self {
+            status,
+            summed_up_at: Instant::now(),
+            inbox: config.inbox.clone(),
+            special,
+            scan_faults,
+            fault_lines,
+        };
         tally.scan_goes_on(config);
         tally
     }
@@ -168,7 +175,19 @@ impl Tally {
         self.status.warnings = warnings;
     }
 
-    pub fn status(&self, scheduler: &Scheduler, policy: &Policy, now: Instant) -> Status {
+    /// The status as it was last summed up, with its times brought up to date.
+    pub fn status(&self, now: Instant) -> Status {
+        let (mut status, passed) = (self.status.clone(), (now - self.summed_up_at).as_secs());
+        status.updated = Timestamp::now();
+        status.waiting.iter_mut().for_each(|file| file.seconds += passed);
+        for left in status.lingering.iter_mut().filter_map(|file| file.seconds_left.as_mut()) {
+            *left = left.saturating_sub(passed);
+        }
+        status
+    }
+
+    /// Goes through every file in the inbox.
+    pub fn sum_up(&mut self, scheduler: &Scheduler, policy: &Policy, now: Instant) {
         let (mut waiting, mut lingering) = (Shortlist::default(), Shortlist::default());
         for file in scheduler.files() {
             match file.receipt.filter(|_| *file.wait == Wait::Lingering) {
@@ -178,12 +197,9 @@ impl Tally {
                 None => waiting.offer((state(&file), file.since), file),
             }
         }
-        let mut status = Status {
-            updated: Timestamp::now(),
-            waiting_count: waiting.count,
-            lingering_count: lingering.count,
-            ..self.status.clone()
-        };
+        let status = &mut self.status;
+        (status.waiting_count, status.lingering_count) = (waiting.count, lingering.count);
+        (status.waiting, status.lingering, self.summed_up_at) = (Vec::new(), Vec::new(), now);
         let mut faults = self.scan_faults.clone();
         for ((state, since), file) in waiting.into_sorted() {
             if let Wait::Fault(fault) = file.wait {
@@ -207,7 +223,6 @@ impl Tally {
             status.lingering.push(LingeringFile { path: shown(file.path), seconds_left });
         }
         status.faults = faults.into_iter().take(MOST_LISTED).collect();
-        status
     }
 }
 
