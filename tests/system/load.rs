@@ -78,7 +78,18 @@ fn race_the_archive_step(with_kills: bool, stay: Duration) {
     });
     assert_eq!(home.run("run --once").code, 0);
 
-    let results: HashSet<String> = files_below(&home.path("outbox")).into_values().collect();
+    let mut results: HashSet<String> = files_below(&home.path("outbox")).into_values().collect();
+    if !stay.is_zero() {
+        // A result that the next one extends is not kept, and a kill can leave the copy of its input.
+        let first = answers_to(&numbered(0)).len();
+        results.extend(
+            results
+                .clone()
+                .iter()
+                .filter(|text| text.len() == 2 * first)
+                .map(|text| text[..first].to_owned()),
+        );
+    }
     let archived = home.archived("inbox/.done");
     let unanswered = archived.iter().filter(|input| !results.contains(&answers_to(input))).count();
     let endings: HashSet<&str> =
