@@ -5,7 +5,7 @@
 
 use std::thread;
 
-use crossbeam_channel::{Sender, bounded};
+use crossbeam_channel::{Receiver, Sender, bounded, unbounded};
 
 use super::buffer::Buffer;
 use super::numbers::{Number, Numbers};
@@ -45,9 +45,10 @@ impl Numbers<'_, '_> {
         let (mut total, mut last_used) = (0, None);
         thread::scope(|scope| {
             let (send, blocks) = bounded(BLOCKS);
+            let (recycle, spare) = unbounded();
             let help = move || {
                 let mut reader = Reader::new(Buffer::of_file(file, offset), 0, vectors);
-                convert(Numbers::mid_line(&mut reader), block_size, &core, &send);
+                convert(Numbers::mid_line(&mut reader), block_size, &core, &send, &spare);
             };
             // Without another thread there are no blocks, and the main reader goes on.
             let _ = thread::Builder::new().spawn_scoped(scope, help);
@@ -60,6 +61,7 @@ impl Numbers<'_, '_> {
                 if taken < numbers.len() {
                     break;
                 }
+                let _ = recycle.send(numbers);
             }
         });
         // Reading the last block again leaves the last number at hand for a message.
@@ -73,10 +75,18 @@ impl Numbers<'_, '_> {
     }
 }
 
-fn convert(mut source: Numbers, block_size: usize, core: &Core, send: &Sender<Block>) {
+fn convert(
+    mut source: Numbers,
+    block_size: usize,
+    core: &Core,
+    send: &Sender<Block>,
+    spare: &Receiver<Vec<Number>>,
+) {
     while !core.is_wanted_back() {
         let start = source.reader.progress();
-        let mut numbers = Vec::with_capacity(block_size + Numbers::BATCH);
+        let mut numbers = spare.try_recv().unwrap_or_default();
+        numbers.clear();
+        numbers.reserve(block_size + Numbers::BATCH);
         while numbers.len() < block_size {
             let batch = source.pending();
             let count = batch.len();
