@@ -43,7 +43,7 @@ pub fn solve<B: Board>(reader: &mut Reader, job: &Job, answers: &mut Answers) ->
 /// symbols give it away at once, even if it is mistyped.
 pub fn claim<B: Board>(opening: &Opening, _: &Options) -> Claim {
     let cells = |token: &&[u8]| B::ALPHABET.count(token);
-    if B::SURFACE.symbols.iter().any(char::is_ascii_digit) {
+    if B::ALPHABET.has_digits() {
         let first = usize::from(opening.starts_with_lone_number);
         let is_row = |index| {
             let row = opening.line(index).concat();

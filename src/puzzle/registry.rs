@@ -8,6 +8,7 @@ macro_rules! register {
     ($($(#[$doc:meta])* $puzzle:ident => $module:ident,)*) => {
         /// A puzzle that a file can hold.
         #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+        #[non_exhaustive]
         pub enum Puzzle {
             $($(#[$doc])* $puzzle,)*
         }

@@ -85,17 +85,18 @@ impl<'a> Likeness<'a> {
     }
 
     fn is_like_cells(&self, shape: &CellShape) -> bool {
+        // Digits are in all kinds of text, so they are measured against a whole case.
+        let telling = if shape.alphabet.has_digits() { shape.case } else { shape.line };
         // A time of day is often nearly all 0 and 1.
         let tokens = self.tokens.iter().filter(|token| !token.contains(':'));
         let cells: usize = tokens.map(|token| shape.alphabet.count(token.as_bytes())).sum();
         let cell_tokens =
             self.tokens.iter().filter(|token| shape.alphabet.spells(token.as_bytes()));
-        let is_most = |part: usize, whole: usize| {
-            part >= (shape.line / 2).max(FEWEST_CELLS) && part * 2 > whole
-        };
+        let is_most =
+            |part: usize, whole: usize| part >= (telling / 2).max(FEWEST_CELLS) && part * 2 > whole;
         is_most(cells, self.symbols().count())
             || is_most(cell_tokens.count(), self.tokens.len())
-            || self.cells_in_a_row(shape) >= shape.line.clamp(FEWEST_CELLS, LONG_RUN)
+            || self.cells_in_a_row(shape) >= telling.clamp(FEWEST_CELLS, LONG_RUN)
     }
 
     fn cells_in_a_row(&self, shape: &CellShape) -> usize {

@@ -30,6 +30,10 @@ impl Alphabet {
         (folded == self.clear || folded == self.set).then_some(folded == self.set)
     }
 
+    pub fn has_digits(self) -> bool {
+        self.clear.is_ascii_digit() || self.set.is_ascii_digit()
+    }
+
     /// How many of the bytes spell a cell.
     pub fn count(self, bytes: &[u8]) -> usize {
         bytes.iter().filter(|&&byte| self.cell(byte).is_some()).count()

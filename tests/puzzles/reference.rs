@@ -13,6 +13,7 @@ pub fn answers(bytes: &[u8], puzzle: Puzzle) -> Option<Vec<Option<u32>>> {
         Puzzle::Stone => stone(&lines),
         Puzzle::Bowls => bowls(&lines),
         Puzzle::Flip => flip(&lines),
+        _ => None,
     }
 }
 

@@ -82,7 +82,7 @@ impl Grid {
     }
 
     /// What a set of flips makes of a case.
-    pub(super) fn play(&self, case: u64, flips: u64) -> u64 {
+    pub fn play(&self, case: u64, flips: u64) -> u64 {
         let turned =
             set_bits(flips).flat_map(|cell| turned_by(cell as usize, self.columns, self.cells()));
         turned.fold(case, |case, cell| case ^ 1 << cell)
