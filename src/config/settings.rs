@@ -125,7 +125,7 @@ impl From<&Config> for Reading {
     fn from(config: &Config) -> Self {
         let Limits { max_file_size, max_nodes } = config.limits;
         let (puzzle, width) = (config.puzzle, config.bowls.width);
-        Self { options: Options { puzzle, width, max_nodes, ..Options::default() }, max_file_size }
+        Self { options: Options { puzzle, width, max_nodes }, max_file_size }
     }
 }
 
