@@ -17,7 +17,6 @@ mod stop;
 mod terminal;
 mod test;
 mod trial_text;
-mod write_behind;
 
 use std::path::PathBuf;
 

@@ -1,16 +1,13 @@
 //! `dropsolve solve`
 
-use std::io::{self, IsTerminal, Write};
-use std::os::unix::fs::FileTypeExt;
+use std::io::{self, IsTerminal};
 use std::path::{Path, PathBuf};
 
-use anyhow::Context;
 use clap::{Args, value_parser};
 
 use super::exit::Exit;
 use super::flags::{ReadingFlags, named_config};
 use super::terminal::{self, is_closed_pipe};
-use super::write_behind::WriteBehind;
 use crate::config::Config;
 use crate::grade;
 use crate::pipeline::{self, Reading, Verdict};
@@ -18,7 +15,7 @@ use crate::report::{Diagnostic, Format, OneCase, Part, Report};
 use crate::resources::Resources;
 use crate::text::shown;
 
-/// A smaller file is done before a progress bar could be read, or a second thread pay off.
+/// A smaller file is done before a progress bar could be read.
 const LARGE_FILE: u64 = 32 << 20;
 /// A smaller file is solved in little more time than it takes to count the cores.
 const SMALL_FILE: u64 = 256 << 10;
@@ -56,18 +53,7 @@ impl Solve {
     pub fn run(self, config: Option<PathBuf>) -> anyhow::Result<Exit> {
         let config = named_config(config)?;
         let mut stdout = terminal::raw_stdout()?;
-        // A device, such as a terminal, gains nothing from a second thread.
-        let is_device = stdout.metadata()?.file_type().is_char_device();
-        if is_device || !self.files.first().is_some_and(|file| is_large(file)) {
-            return self.solve_all(&config, &mut stdout);
-        }
-        let mut behind = WriteBehind::new(stdout)?;
-        let exit = self.solve_all(&config, &mut behind);
-        behind.finish().context("cannot write the answers").and(exit)
-    }
-
-    fn solve_all(&self, config: &Config, stdout: &mut dyn Write) -> anyhow::Result<Exit> {
-        let reading = self.reading.over(config);
+        let reading = self.reading.over(&config);
         let format = match self {
             Self { html: true, .. } => Format::Html,
             Self { json: true, .. } => Format::Json,
@@ -79,12 +65,12 @@ impl Solve {
             let (is_first, is_last) = (index == 0, index + 1 == self.files.len());
             let part = Part { is_first, is_last, with_moves: self.explain };
             // A program that reads JSON looks for the name that it gave.
-            let mut whole = format.part(&mut *stdout, if self.json { file } else { name }, part);
+            let mut whole = format.part(&mut stdout, if self.json { file } else { name }, part);
             let report: &mut dyn Report = match self.case {
                 Some(number) => &mut OneCase::new(&mut *whole, number),
                 None => &mut *whole,
             };
-            match answer(file, &reading, config, report) {
+            match answer(file, &reading, &config, report) {
                 Ok(verdict) => exit = exit.max(tell(name, &verdict)),
                 Err(error) if is_closed_pipe(&error) => return Ok(exit),
                 Err(error) => {
@@ -97,12 +83,6 @@ impl Solve {
         }
         Ok(exit)
     }
-}
-
-/// A named pipe is not opened just to look, since its writer would notice.
-fn is_large(path: &Path) -> bool {
-    let length = || io::Result::Ok(grade::open_input(path)?.metadata()?.len());
-    (path == "-" || path.is_file()) && length().is_ok_and(|length| length >= LARGE_FILE)
 }
 
 fn answer(
