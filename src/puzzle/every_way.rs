@@ -20,7 +20,7 @@ pub fn solve_every_way(bytes: &[u8], options: &Options, cores: usize, part_size:
     let solve = |input: Input, cores: usize, vectors: Option<Level>| {
         let (resources, mut answers) = (Resources::new(cores, u64::MAX), Vec::<Answer>::new());
         let solved = solve_sharing(input, options, &resources, vectors, &mut answers);
-        (format!("{solved:?}"), solved.is_ok().then_some(answers))
+        (format!("{solved:?}"), answers)
     };
     let (verdict, answers) = solve(Input::Stream(Box::new(bytes)), 1, None);
     let assert_same = |input: Input, cores: usize, level: Level| {

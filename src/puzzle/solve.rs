@@ -118,12 +118,16 @@ impl File<'_> {
         let (options, resources) = (self.options, self.resources);
         let job = Job { options, resources, first_number, may_state_answers: is_small };
         let mut answers = Answers::new(self.sink);
-        (puzzle.rules().solve)(reader, &job, &mut answers).map_err(|error| {
+        let solved = (puzzle.rules().solve)(reader, &job, &mut answers);
+        // Even before a refusal, what the sink has had must not depend on where a batch ended.
+        if !matches!(solved, Err(Error::Io(_))) {
+            answers.flush()?;
+        }
+        solved.map_err(|error| {
             error.in_puzzle(puzzle).amended(|refusal| {
                 refusal.case = refusal.case.map(|case| summary.cases + case);
             })
         })?;
-        answers.flush()?;
         self.titles += reader.skipped().titles;
         self.comments += reader.skipped().comments;
         let cases = answers.count();

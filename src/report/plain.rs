@@ -25,6 +25,6 @@ impl<W: Write> Sink for Plain<W> {
 
 impl<W: Write> Report for Plain<W> {
     fn finish(&mut self, verdict: Result<&Summary, &Refusal>) -> io::Result<()> {
-        if verdict.is_ok() { self.0.pass_on() } else { Ok(()) }
+        if verdict.is_err() && self.0.take_back() { Ok(()) } else { self.0.pass_on() }
     }
 }
