@@ -11,15 +11,20 @@ use super::rules::Claim;
 use super::tree_or_row;
 use crate::text::Reader;
 
-/// Names the puzzle. The reader is below any titles, and past the `first_number`.
+/// Names the puzzle. The reader is below any titles, and past the `first_number`. On a page,
+/// the puzzle of the sample `above` stands against a faint claim.
 pub fn detect(
     reader: &mut Reader,
     first_number: Option<&LoneNumber>,
+    above: Option<Puzzle>,
     options: &Options,
 ) -> Result<Puzzle, Error> {
     reader.next_data()?;
     let opening = Opening::new(first_number, reader.look_ahead()?);
     let claims = Puzzle::ALL.map(|puzzle| (puzzle, (puzzle.rules().claim)(&opening, options)));
+    if let Some(above) = above.filter(|_| claims.iter().all(|(_, claim)| *claim <= Claim::Faint)) {
+        return Ok(above);
+    }
     let chosen = match tree_or_row::ambiguity(&opening, options) {
         Some(refusal) => Err(refusal),
         None => strongest(&claims),

@@ -105,14 +105,15 @@ impl File<'_> {
             return Err(if has_words { detect::unrecognised() } else { detect::empty() }.into());
         }
         let first_number = LoneNumber::take(reader)?;
+        let above = self.summary.as_ref().map(|summary| summary.puzzle);
         let puzzle = match self.options.puzzle {
             Some(puzzle) => puzzle,
-            None => detect(reader, first_number.as_ref(), self.options)?,
+            None => detect(reader, first_number.as_ref(), above, self.options)?,
         };
-        match &self.summary {
+        match above {
             None => self.sink.begin(puzzle)?,
-            Some(above) if above.puzzle == puzzle => {}
-            Some(above) => return Err(two_puzzles(above.puzzle, puzzle, reader).into()),
+            Some(above) if above == puzzle => {}
+            Some(above) => return Err(two_puzzles(above, puzzle, reader).into()),
         }
         let summary = self.summary.get_or_insert_with(|| Summary::new(puzzle));
         let (options, resources) = (self.options, self.resources);

@@ -70,8 +70,16 @@ impl<'a> Likeness<'a> {
 
     pub fn is_like_a_case(&self) -> bool {
         self.is_mostly_numbers()
+            || self.is_mostly_cell_tokens()
             || self.shapes.cells.iter().any(|shape| self.is_like_cells(shape))
             || self.has_two_kinds()
+    }
+
+    pub fn is_mostly_cell_tokens(&self) -> bool {
+        self.shapes.cells.iter().any(|shape| {
+            let cells = self.tokens.iter().filter(|token| shape.alphabet.spells(token.as_bytes()));
+            is_most(cells.count(), self.tokens.len(), shape)
+        })
     }
 
     pub fn holds_a_whole_case(&self) -> bool {
@@ -85,18 +93,11 @@ impl<'a> Likeness<'a> {
     }
 
     fn is_like_cells(&self, shape: &CellShape) -> bool {
-        // Digits are in all kinds of text, so they are measured against a whole case.
-        let telling = if shape.alphabet.has_digits() { shape.case } else { shape.line };
         // A time of day is often nearly all 0 and 1.
         let tokens = self.tokens.iter().filter(|token| !token.contains(':'));
         let cells: usize = tokens.map(|token| shape.alphabet.count(token.as_bytes())).sum();
-        let cell_tokens =
-            self.tokens.iter().filter(|token| shape.alphabet.spells(token.as_bytes()));
-        let is_most =
-            |part: usize, whole: usize| part >= (telling / 2).max(FEWEST_CELLS) && part * 2 > whole;
-        is_most(cells, self.symbols().count())
-            || is_most(cell_tokens.count(), self.tokens.len())
-            || self.cells_in_a_row(shape) >= telling.clamp(FEWEST_CELLS, LONG_RUN)
+        is_most(cells, self.symbols().count(), shape)
+            || self.cells_in_a_row(shape) >= telling_length(shape).clamp(FEWEST_CELLS, LONG_RUN)
     }
 
     fn cells_in_a_row(&self, shape: &CellShape) -> usize {
@@ -149,6 +150,16 @@ impl<'a> Likeness<'a> {
         let characters = self.tokens.iter().flat_map(|token| token.chars());
         characters.filter(|symbol| symbol.is_alphanumeric()).map(as_digit)
     }
+}
+
+/// Whether so many `cells` are most of a line that has `all`, and too many to be chance.
+fn is_most(cells: usize, all: usize, shape: &CellShape) -> bool {
+    cells >= (telling_length(shape) / 2).max(FEWEST_CELLS) && cells * 2 > all
+}
+
+/// Digits are in all kinds of text, so they are measured against a whole case and not a line.
+fn telling_length(shape: &CellShape) -> usize {
+    if shape.alphabet.has_digits() { shape.case } else { shape.line }
 }
 
 fn are_two_kinds<T: PartialEq>(items: &[T]) -> bool {

@@ -86,10 +86,28 @@ fn comments_that_look_like_headings_lose_no_case() {
         format!("2\n# input\n{ROW}# input\n{ROW}"),
         format!("Input\n{ROW}# note\n{ROW}"),
         format!("Sample Input\n2\n{ROW}# note\n{ROW}Sample Output\n3\n3\n"),
+        format!("Sample Input\n{ROW}# Source\n{ROW}"),
+        format!("Sample Input\n{ROW}#solution: 3\n{ROW}Sample Output\n3\n3\n"),
+        format!("My tests\n{ROW}# input\n{ROW}# output\n"),
+        format!("Sample Input\n{ROW}Sample Output\n3\nHint\nExample 2\n{ROW}Sample Output\n3\n"),
         format!("Sampel Input\n{ROW}Sample Output\n3\nSample Input\n{ROW}"),
     ];
     for file in files {
         assert_eq!(solve(&file), Ok(vec![Some(3); 2]), "{file}");
+    }
+}
+
+#[test]
+fn a_case_that_cannot_be_read_is_refused_and_not_passed_over() {
+    let (sample, typo) =
+        (format!("Sample Input\n{ROW}Sample Output\n3\n"), ROW.replace("0 1 1 0", "0 x 1 0"));
+    let files = [
+        (format!("{sample}{};\n{ROW}", typo.trim_end()), 5),
+        (format!("{sample}row = [{}]\n{ROW}", typo.trim_end()), 5),
+        (format!("Example 1:\nInput: {ROW}Output: 3\n{sample}"), 2),
+    ];
+    for (file, line) in files {
+        assert_eq!(solve(&file).unwrap_err().line(), Some(line), "{file}");
     }
 }
 

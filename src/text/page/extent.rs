@@ -29,12 +29,8 @@ impl Lines<'_> {
         let mut start = 0;
         loop {
             match self.find_heading(start)? {
-                // In the midst of a sample, `# note` is only a comment.
-                Ok(line)
-                    if line.kind == Kind::Heading(Heading::Talk)
-                        && self.text(line).starts_with(b"# ")
-                        && self.has_data_and_output_under(line)? =>
-                {
+                // In a sample, `# note` is only a comment.
+                Ok(line) if line.kind == Kind::Heading(Heading::Talk) && self.is_comment(line) => {
                     start = line.end;
                 }
                 found => return Ok(found),
@@ -111,9 +107,28 @@ impl Lines<'_> {
     }
 
     fn has_data_and_output_under(&mut self, heading: Line) -> io::Result<bool> {
-        let is_output = |line: Line| {
-            matches!(line.kind, Kind::Heading(Heading::Output | Heading::SampleOutput))
-        };
-        Ok(self.has_data_under(heading)? && self.find_heading(heading.end)?.is_ok_and(is_output))
+        if !self.has_data_under(heading)? {
+            return Ok(false);
+        }
+        match self.find_heading(heading.end)? {
+            Ok(
+                next @ Line { kind: Kind::Heading(Heading::Output | Heading::SampleOutput), .. },
+            ) => {
+                // With no answer under it, `# output` is only a comment.
+                Ok(!self.is_comment(next) || self.has_answer_under(next)?)
+            }
+            _ => Ok(false),
+        }
+    }
+
+    fn has_answer_under(&mut self, heading: Line) -> io::Result<bool> {
+        let first = self.find(heading.end, |line| line.kind != Kind::Blank)?;
+        Ok(first.is_some_and(|line| self.shapes.is_lone_answer(self.text(line))))
+    }
+
+    /// Markdown's smaller headings, `##` and on, are not taken for comments.
+    fn is_comment(&self, line: Line) -> bool {
+        let text = self.text(line).trim_ascii_start();
+        text.starts_with(b"#") && !text.starts_with(b"##")
     }
 }

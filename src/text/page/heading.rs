@@ -66,12 +66,12 @@ const WORDS: [(Meaning, &str); 8] = [
     (
         Meaning::Button,
         "copy copied copycode copytoclipboard download text plaintext \
-         复制 複製 复制代码 копировать скопировать",
+         复制 複製 复制代码 登录后复制 ai写代码 运行 cpp копировать скопировать",
     ),
     (
         Meaning::Filler,
         "s the for of and to standard expected data test case file txt problem ac \
-         数据 标准 测试 题目 解题 算法 参考 实现 如下 与 和 一 二 三 四 五 \
+         数据 范围 规模 约定 标准 测试 题目 解题 算法 参考 实现 如下 与 和 一 二 三 四 五 \
          данные данных стандартный задачи к примеру",
     ),
 ];
@@ -100,6 +100,13 @@ pub fn heading(line: &[u8]) -> Option<Heading> {
     // `Sample Input (file bowls.in)` and `Sample Input # from the book` have an aside.
     let without_aside = text.match_indices(['(', '#']).rev().map(|(at, _)| &text[..at]);
     [&text[..]].into_iter().chain(without_aside).find_map(|text| announced(&meanings(text)?))
+}
+
+/// Whether the text starts with a label such as `Input:`.
+pub fn starts_with_input_label(text: &[u8]) -> bool {
+    let line = &text[..syntax::line_length(text)];
+    let label = memchr::memchr(b':', line).and_then(|colon| heading(&line[..colon]));
+    matches!(label, Some(Heading::Input | Heading::SampleInput))
 }
 
 /// Where the first byte is that could be part of a heading. Each has a vowel or is not ASCII, and

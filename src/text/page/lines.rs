@@ -161,9 +161,10 @@ fn kind(line: &[u8], shapes: &Shapes) -> Kind {
     }
     let likeness = Likeness::of(line, shapes);
     // A program has tables of numbers, and names such as `b[0]`.
-    let is_code = line.contains(&b'=') || matches!(line.trim_ascii(), [b'/', ..] | [.., b';']);
+    let is_code = line.contains(&b'=') || line.trim_ascii_start().starts_with(b"/");
     let is_case = !is_blank
         && (!is_code && likeness.is_like_a_case()
+            || likeness.is_mostly_cell_tokens()
             || Likeness::of_labelled(line, shapes).holds_a_whole_case());
     match heading(line) {
         Some(Heading::Talk) => Kind::Heading(Heading::Talk),

@@ -17,6 +17,7 @@
 mod extent;
 mod heading;
 mod lines;
+mod places;
 mod sections;
 
 pub use lines::SMALL_FILE;

@@ -5,26 +5,26 @@ use std::ops::{Range, RangeInclusive};
 
 use fearless_simd::Level;
 
-use super::heading::Heading;
+use super::heading::{Heading, starts_with_input_label};
 use super::lines::{Kind, Lines, SMALL_FILE, holds_cases};
+use super::places::Places;
 use crate::text::buffer::Buffer;
 use crate::text::reader::Reader;
 use crate::text::shape::Shapes;
-
-/// The most places that one note lists.
-const MOST_PLACES: usize = 20;
 
 /// A problem page. As a [`Read`] it gives the text of the current section.
 pub struct Page<'a> {
     lines: Lines<'a>,
     is_small: bool,
     place: Place,
+    /// No output heading has come since the last sample.
+    awaits_output: bool,
     section: Section,
     /// The first line that is not UTF-8, and so may be a heading that cannot be recognised.
     unreadable_line: Option<u64>,
     /// The lines of the cases that were read, and of those that are the page's talk.
-    read: Vec<RangeInclusive<u64>>,
-    talk: Vec<RangeInclusive<u64>>,
+    read: Places,
+    talk: Places,
 }
 
 #[derive(Clone, Copy, PartialEq)]
@@ -64,10 +64,11 @@ impl<'a> Page<'a> {
             is_small: buffer.ahead().len() <= SMALL_FILE,
             lines: Lines { buffer, shapes, number: 1 },
             place: Place::Top,
+            awaits_output: false,
             section: Section::default(),
             unreadable_line: None,
-            read: Vec::new(),
-            talk: Vec::new(),
+            read: Places::default(),
+            talk: Places::default(),
         }
     }
 
@@ -111,11 +112,14 @@ impl<'a> Page<'a> {
                 Kind::Heading(heading) if self.lines.opens_sample(line)? => {
                     self.lines.advance(line.end);
                     self.place = Place::BelowSample;
+                    self.awaits_output = true;
                     let is_table = heading == Heading::Table;
                     self.measure(if is_table { Content::Table } else { Content::Sample })?;
                     return Ok(Some(self.start_reading()));
                 }
-                Kind::Heading(Heading::Output | Heading::SampleOutput) => answers = cases_above,
+                Kind::Heading(Heading::Output | Heading::SampleOutput) => {
+                    (answers, self.awaits_output) = (cases_above, false);
+                }
                 Kind::Prose | Kind::Heading(Heading::Talk)
                     if self.place == Place::Top && self.lines.has_word(line) =>
                 {
@@ -151,9 +155,8 @@ impl<'a> Page<'a> {
     }
 
     pub fn notes(&self) -> Vec<String> {
-        let read = format!("this is a problem page: read the cases on {}", listed(&self.read));
-        let talk =
-            format!("skipped the cases on {}, which the page talks about", listed(&self.talk));
+        let read = format!("this is a problem page: read the cases on {}", self.read);
+        let talk = format!("skipped the cases on {}, which the page talks about", self.talk);
         [read].into_iter().chain((!self.talk.is_empty()).then_some(talk)).collect()
     }
 
@@ -183,23 +186,22 @@ impl<'a> Page<'a> {
         if !holds_cases(text, self.lines.shapes) {
             return false;
         }
-        let is_talk = match self.place {
-            Place::Top | Place::BelowSample => false,
-            // Right above `Sample Output` stands a sample, whatever its own heading says.
-            Place::Statement => self.section.below != Some(Kind::Heading(Heading::SampleOutput)),
-            Place::Talk => true,
+        // Right above an output heading may stand a sample whose own heading was not recognised.
+        let is_sample = match self.section.below {
+            Some(Kind::Heading(Heading::SampleOutput)) => !self.awaits_output,
+            Some(Kind::Heading(Heading::Output)) => starts_with_input_label(text),
+            _ => false,
         };
-        if is_talk && self.talk.len() <= MOST_PLACES {
-            self.talk.push(self.lines_of_section());
+        let is_talk = matches!(self.place, Place::Statement | Place::Talk) && !is_sample;
+        if is_talk {
+            self.talk.add(self.lines_of_section());
         }
         !is_talk
     }
 
     fn start_reading(&mut self) -> u64 {
         let lines = self.lines_of_section();
-        if self.read.len() <= MOST_PLACES {
-            self.read.push(lines.clone());
-        }
+        self.read.add(lines.clone());
         *lines.start()
     }
 
@@ -222,19 +224,4 @@ impl Read for Page<'_> {
         self.section.unread.start += count;
         Ok(count)
     }
-}
-
-/// `line 3`, or `lines 3-6, 9`.
-fn listed(places: &[RangeInclusive<u64>]) -> String {
-    let mut shown: Vec<String> = Vec::new();
-    for place in places.iter().take(MOST_PLACES) {
-        shown.push(match (place.start(), *place.end()) {
-            (first, u64::MAX) => format!("{first} onwards"),
-            (first, last) if *first == last => first.to_string(),
-            (first, last) => format!("{first}-{last}"),
-        });
-    }
-    let is_one = matches!(places, [place] if place.start() == place.end());
-    let more = if places.len() > MOST_PLACES { " and more" } else { "" };
-    format!("{} {}{more}", if is_one { "line" } else { "lines" }, shown.join(", "))
 }
