@@ -26,7 +26,7 @@ pub fn detect(
         return Ok(above);
     }
     let chosen = match tree_or_row::ambiguity(&opening, options) {
-        Some(refusal) => Err(refusal),
+        Some(refusal) => Err(refusal.into()),
         None => strongest(&claims),
     };
     chosen.map_err(|refusal| {
@@ -38,7 +38,7 @@ pub fn detect(
     })
 }
 
-fn strongest(claims: &[(Puzzle, Claim)]) -> Result<Puzzle, Refusal> {
+fn strongest(claims: &[(Puzzle, Claim)]) -> Result<Puzzle, Box<Refusal>> {
     let best = claims.iter().map(|(_, claim)| *claim).fold(Claim::Faint, Claim::max);
     let mut claimants =
         claims.iter().filter(|(_, claim)| *claim == best).map(|(puzzle, _)| *puzzle);
@@ -46,12 +46,12 @@ fn strongest(claims: &[(Puzzle, Claim)]) -> Result<Puzzle, Refusal> {
         (Some(puzzle), None) => Ok(puzzle),
         (Some(one), Some(other)) => {
             let (one, other) = (one.name(), other.name());
-            Err(Refusal::new(
+            Err(Box::new(Refusal::new(
                 format!("this is ambiguous: the puzzle could be {one} or {other}"),
                 format!("pass --puzzle {one} or --puzzle {other}"),
-            ))
+            )))
         }
-        (None, _) => Err(unrecognised()),
+        (None, _) => Err(unrecognised().into()),
     }
 }
 

@@ -1,6 +1,6 @@
 //! The puzzles: detecting, reading and solving them.
 //!
-//! Nothing here knows a path, a clock or a settings file. [`solve`] takes text and hands answers to
+//! Nothing here knows a path, a clock or a settings file. [`solve()`] takes text and hands answers to
 //! a [`Sink`]. `docs/adding-a-puzzle.md` describes what a puzzle brings.
 
 mod answer;

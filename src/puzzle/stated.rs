@@ -6,7 +6,7 @@ use super::sink::Answers;
 use crate::text::{CellShape, Reader, Spot, plural, syntax};
 
 /// Up to this size a case can be mistaken for an answer.
-const SIZE_OF_AN_ANSWER: usize = 2;
+pub const SIZE_OF_AN_ANSWER: usize = 2;
 
 /// Reads the answer under each case, if the first case has one.
 pub struct StatedAnswers {

@@ -4,6 +4,7 @@
 //! There are two stages. [`Document`] looks at the top of a file, and if it is a problem page,
 //! `page` cuts the samples out of it. [`Reader`] then reads each of those, or else the whole file,
 //! strictly and as a stream. The paths in `fast` only recognise common bytes sooner than it does.
+//! For a large file, `parts` and `read_ahead` run more such readers on the idle cores.
 
 mod bits;
 mod buffer;
@@ -13,6 +14,7 @@ mod fast;
 mod in_order;
 mod input;
 mod likeness;
+mod number;
 mod numbers;
 mod page;
 mod parts;
@@ -28,7 +30,8 @@ mod title;
 pub use bits::{Bits, low_bits, set_bits};
 pub use document::{Document, decoded};
 pub use input::{Input, SharedFile};
-pub use numbers::{Number, Numbers};
+pub use number::Number;
+pub use numbers::Numbers;
 pub use page::Page;
 pub use parts::{Cut, Splitter};
 pub use printable::{counted, plural, printable, shown};

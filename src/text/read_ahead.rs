@@ -8,7 +8,8 @@ use std::thread;
 use crossbeam_channel::{Receiver, Sender, bounded, unbounded};
 
 use super::buffer::Buffer;
-use super::numbers::{Number, Numbers};
+use super::number::Number;
+use super::numbers::Numbers;
 use super::reader::{Progress, Reader};
 use crate::resources::{Core, Resources};
 

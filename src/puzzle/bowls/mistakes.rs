@@ -2,6 +2,7 @@
 
 use crate::puzzle::boards::Board;
 use crate::puzzle::flip::Flip;
+use crate::puzzle::stated::SIZE_OF_AN_ANSWER;
 use crate::puzzle::tree_or_row::BOWLS;
 use crate::puzzle::wording::{self, refuse_stray, refuse_token};
 use crate::puzzle::{Answer, Refusal, Width};
@@ -69,15 +70,16 @@ pub fn stray(reader: &Reader, column: u64, width: Width) -> Refusal {
     }
 }
 
+/// Whether `token` is a word with bowls after it, and not a row in other symbols.
 fn is_label(token: &[u8], line: &[u8]) -> bool {
     matches!(token, [first, _, ..] if first.is_ascii_alphabetic())
         && BOWLS.count(token) == 0
-        && syntax::tokens(line).filter(|token| BOWLS.spells(token)).flatten().count() > 2
+        && syntax::tokens(line).filter(|token| BOWLS.spells(token)).flatten().count() > 1
 }
 
 fn answer_help(width: Width) -> String {
     match width {
-        Width::Exactly(3..) => wording::stray_answer_help("row"),
+        Width::Exactly(width) if width > SIZE_OF_AN_ANSWER => wording::stray_answer_help("row"),
         _ => "remove the answers: at this width they cannot be told from rows".into(),
     }
 }

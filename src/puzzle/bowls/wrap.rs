@@ -1,7 +1,7 @@
 //! Decides whether the short lines at the top of a file are one wrapped row.
 
 use super::mistakes::first_row_help;
-use crate::puzzle::{Refusal, Spot};
+use crate::puzzle::{Error, Refusal, Spot};
 use crate::text::counted;
 
 /// The lengths of the lines that may be one row.
@@ -32,7 +32,7 @@ impl Wrap {
         total: usize,
         may_be_count: bool,
         ended_mid_line: bool,
-    ) -> Result<(), Refusal> {
+    ) -> Result<(), Error> {
         let Self { width, first_length: length, lines, .. } = *self;
         let is_column = self.all_equal && length == 1 && lines > 1;
         let are_rows = self.all_equal && length > 1 && lines > 1;
@@ -68,6 +68,6 @@ impl Wrap {
         let may_grow = is_unfinished_wrap
             || may_be_count && (lines == 1 || lines == 2 && ended_mid_line)
             || total < width && ended_mid_line;
-        Err(Refusal::new(cause, help).at(self.first_line.clone()).cut_short_if(may_grow))
+        Err(Refusal::new(cause, help).at(self.first_line.clone()).cut_short_if(may_grow).into())
     }
 }

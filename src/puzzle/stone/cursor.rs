@@ -17,6 +17,9 @@ use std::hint::select_unpredictable as choose;
 use super::tree::Tree;
 use crate::text::{Number, Numbers};
 
+/// A label and a count for each node, and a link to each but the root.
+pub const NUMBERS_PER_NODE: usize = 3;
+
 /// A place among the records of one tree.
 #[derive(Clone, Copy, Default)]
 pub struct Cursor {

@@ -4,7 +4,7 @@
 //! first record that disagrees with its line is kept as a suspect. That alone refuses nothing, as
 //! records may wrap or share a line. But if a refusal follows soon, it is blamed on the suspect.
 
-use super::cursor::Cursor;
+use super::cursor::{Cursor, NUMBERS_PER_NODE};
 use crate::puzzle::{Error, Refusal};
 use crate::text::counted;
 use crate::text::{Number, Numbers};
@@ -91,7 +91,7 @@ fn disagreement(cursor: &Cursor, numbers: &mut Numbers, case: u32, size: u32) ->
             "the number of trees must come first, then the number of nodes, each on its own line",
         ),
         // A whole tree on one line is a layout and not a mistake.
-        (0, 1, _) if extra + 1 >= 3 * size as usize => return None,
+        (0, 1, _) if extra + 1 >= NUMBERS_PER_NODE * size as usize => return None,
         _ => Refusal::new(
             format!("the number of nodes of tree {case} should stand alone here"),
             "add it, or correct the number of nodes of the tree before",

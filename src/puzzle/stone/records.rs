@@ -1,7 +1,7 @@
 //! Reads trees from their records, `label count child…`. Line ends mean nothing here, as for the
 //! judge; `layout` uses them to find where a mistake began.
 
-use super::cursor::Cursor;
+use super::cursor::{Cursor, NUMBERS_PER_NODE};
 use super::layout::Layout;
 use super::memory::TreeMemory;
 use super::mistakes::Mistake;
@@ -17,8 +17,6 @@ use crate::text::{Cut, Number, Numbers, Reader, Splitter};
 const TRUSTED_SIZE: u32 = 1 << 14;
 /// The largest tree that a part may hold. Its 5 MB are not counted against the budget.
 const LARGEST_IN_PART: u32 = 1 << 18;
-/// A label and a count for each node, and a link to each but the root.
-const NUMBERS_PER_NODE: usize = 3;
 
 pub fn solve(reader: &mut Reader, job: &Job, answers: &mut Answers) -> Result<(), Error> {
     let count = job.first_number.as_ref();
@@ -43,7 +41,7 @@ pub fn solve(reader: &mut Reader, job: &Job, answers: &mut Answers) -> Result<()
             file.answer_parts(&mut splitter, trees, answers);
         }
         let found = answers.count() as u32;
-        let mistake = match (file.after_tree(found), found < trees) {
+        let (mistake, case) = match (file.after_tree(found), found < trees) {
             (Number::END, false) => break,
             (Number::END, true) => (Mistake::TooFewTrees { declared: trees, found }, found + 1),
             (_, false) => (Mistake::LeftOver { declared: trees }, 0),
@@ -52,7 +50,7 @@ pub fn solve(reader: &mut Reader, job: &Job, answers: &mut Answers) -> Result<()
                 continue;
             }
         };
-        return Err(file.refuse(mistake.0, &Tree::default(), mistake.1));
+        return Err(file.refuse(mistake, &Tree::default(), case));
     }
     // One-node trees that share a line are also the start of a row of bowls.
     let may_be_bowls = file.cursor.done == 1 && count.is_some() && !file.layout.is_line_by_line();

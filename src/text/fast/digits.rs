@@ -17,10 +17,8 @@ use fearless_simd::prelude::*;
 use fearless_simd::{i16x32, i32x16, mask8x64, u8x64, u16x32, u32x16};
 
 use crate::text::bits::low_bits;
+use crate::text::number::STARTS_LINE;
 use crate::text::syntax;
-
-/// The bit that is set in a number that is the first on its line.
-pub const STARTS_LINE: u32 = 1 << 31;
 
 /// The top bit of a lane, which becomes [`STARTS_LINE`] once four lanes are one number.
 const LANE_STARTS_LINE: u8 = 0x80;

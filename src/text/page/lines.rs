@@ -13,6 +13,8 @@ use crate::text::syntax;
 pub const SMALL_FILE: usize = 1 << 20;
 /// What a line is drawn with, across a page or under a heading.
 const RULE_MARKS: &str = "-=_*~>—─";
+/// Markdown spaces out three marks, as in `- - -`. More could be cells.
+const SPACED_RULE: usize = 3;
 
 #[derive(Clone, Copy, PartialEq)]
 pub enum Kind {
@@ -153,8 +155,7 @@ fn kind(line: &[u8], shapes: &Shapes) -> Kind {
     }
     let is_rule =
         |token: &[u8]| String::from_utf8_lossy(token).chars().all(|mark| RULE_MARKS.contains(mark));
-    // Markdown spaces out three marks. Four could be cells.
-    let is_blank = syntax::tokens(line).all(is_rule) && syntax::tokens(line).count() <= 3;
+    let is_blank = syntax::tokens(line).all(is_rule) && syntax::tokens(line).count() <= SPACED_RULE;
     let is_label = |token: &[u8]| syntax::is_number(token) && syntax::lone_token(line).is_none();
     if !is_blank && syntax::tokens(line).all(|token| shapes.spell(token) || is_label(token)) {
         return Kind::Case;
