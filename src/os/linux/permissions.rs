@@ -12,6 +12,8 @@ use crate::os::facts::{Grant, Powers};
 const ACCESS_LIST: &str = "system.posix_acl_access";
 /// Room for a list of 127 entries.
 const LONGEST_LIST: usize = 1024;
+const CAPSET_IS_BLOCKED: &str = "the daemon may not put down its privileges, because `capset` is \
+    blocked; write its unit again with `dropsolve service`";
 
 /// Runs `work` with no more than these powers. Capabilities belong to a thread, so others keep theirs.
 pub fn with_powers<T>(powers: Powers, work: impl FnOnce() -> io::Result<T>) -> io::Result<T> {
@@ -27,7 +29,8 @@ pub fn with_powers<T>(powers: Powers, work: impl FnOnce() -> io::Result<T>) -> i
     if !held.effective.intersects(withheld) {
         return work();
     }
-    set_capabilities(None, CapabilitySets { effective: held.effective - withheld, ..held })?;
+    set_capabilities(None, CapabilitySets { effective: held.effective - withheld, ..held })
+        .map_err(|_| io::Error::other(CAPSET_IS_BLOCKED))?;
     let result = work();
     set_capabilities(None, held)?;
     result
