@@ -20,11 +20,13 @@ const OTHER_MEMORY: u64 = 48 << 20;
 /// Beyond one a thread, so many large files are under way, so that committing one idles no thread.
 const SPARE_LARGE_JOBS: usize = 2;
 
+/// `None` ends the thread that takes it.
+type LaneQueue = (Sender<Option<Job>>, Receiver<Option<Job>>);
+
 /// The event loop's end of all the threads that work on files.
 pub struct Workers {
     pub finished: Receiver<Vec<Finished>>,
-    /// A queue for each lane. `None` ends the thread that takes it.
-    lanes: [(Sender<Option<Job>>, Receiver<Option<Job>>); 2],
+    lanes: [LaneQueue; 2],
     /// The threads in each lane.
     count: usize,
     /// The most jobs in flight. Every channel on their way has room for all of them.
