@@ -161,7 +161,7 @@ impl Tally {
             summary += &format!(", {count} {what}");
         }
         if strays > 0 {
-            summary += &format!("; {} with no input", counted(strays, "answer file"));
+            summary += &format!("; {} with no input", counted(strays, noun(answers)));
         }
         summary
     }

@@ -65,6 +65,10 @@ pub fn find(paths: &[PathBuf], answers: AnswerSource, reading: &Reading) -> io::
         }
     }
 
+    // After a file that has its answers apart, one that has them between its cases is an output
+    // that echoes its input.
+    let expects_output =
+        compares && paths[0].is_file() && answer_files.first().is_some_and(|of| !of.is_empty());
     let (mut tests, mut strays, mut outputs) = (Vec::new(), Vec::new(), Vec::new());
     for ((file, answered), answer_files) in files.iter().zip(&answered).zip(answer_files) {
         let is_taken = answered.is_some_and(|input| files[input].origin > Origin::Nearby);
@@ -76,6 +80,7 @@ pub fn find(paths: &[PathBuf], answers: AnswerSource, reading: &Reading) -> io::
                 outputs.push(path)
             }
             _ if !answer_files.is_empty() => tests.push(Test { input: path, answer_files }),
+            Origin::Named if expects_output && echoes_input(&path, reading) => outputs.push(path),
             Origin::InFolder if is_stray(&path) => strays.push(path),
             Origin::InFolder if !is_input(&path, reading) => {}
             Origin::Named | Origin::InFolder => tests.push(Test { input: path, answer_files }),
@@ -85,12 +90,17 @@ pub fn find(paths: &[PathBuf], answers: AnswerSource, reading: &Reading) -> io::
         attach_named(outputs, &mut tests);
     }
     ensure_each_path_is_used(paths, &tests, &here)?;
-    if !compares {
-        strays.clear();
-        tests.iter_mut().for_each(|test| test.answer_files.clear());
-    }
-    if let AnswerSource::In(folder) = answers {
-        attach_folder(folder, &mut tests)?;
+    match answers {
+        AnswerSource::WithInputs => {}
+        AnswerSource::In(folder) => {
+            strays = take_outputs_from(folder, &here, &mut tests)?;
+            // One input leaves most of a folder of outputs over.
+            strays.retain(|stray| paths.iter().all(|path| path.is_dir()) && holds_answers(stray));
+        }
+        AnswerSource::Nowhere => {
+            strays.clear();
+            tests.iter_mut().for_each(|test| test.answer_files.clear());
+        }
     }
     Ok(Found { tests, strays })
 }
@@ -162,6 +172,11 @@ fn is_output(path: &Path, follows_input: bool, reading: &Reading) -> bool {
     }
 }
 
+fn echoes_input(path: &Path, reading: &Reading) -> bool {
+    Name::of(path).role.is_none()
+        && matches!(solve(path, reading), Ok(Ok(summary)) if !summary.stated.is_empty())
+}
+
 fn is_stray(path: &Path) -> bool {
     let role = Name::of(path).role.or(path.parent().and_then(|folder| Name::of(folder).role));
     role == Some(Role::Answers) && holds_answers(path)
@@ -188,8 +203,8 @@ fn is_input(path: &Path, reading: &Reading) -> bool {
     match solve(path, reading) {
         Ok(Ok(summary)) if summary.is_page => false,
         Ok(Ok(summary)) => summary.notes.is_empty() || !names::is_named_as_statement(path),
-        // The first case was whole, so the rest is more likely a mistake than something else.
-        Ok(Err(refusal)) => refusal.case > Some(1) && names::is_named_as_data(path),
+        // It begins like a puzzle, so it is more likely mistyped than something else.
+        Ok(Err(refusal)) => refusal.puzzle.is_some() && names::is_named_as_data(path),
         // It may be one, and checking it will say why it cannot be read.
         Err(_) => true,
     }
@@ -210,16 +225,34 @@ fn attach_named(outputs: Vec<PathBuf>, tests: &mut [Test]) {
     }
 }
 
-fn attach_folder(folder: &Path, tests: &mut [Test]) -> io::Result<()> {
+/// Gives each test its outputs in `folder`, in place of its answer files, and returns the files
+/// that are left over.
+fn take_outputs_from(folder: &Path, here: &Path, tests: &mut [Test]) -> io::Result<Vec<PathBuf>> {
     folder.read_dir().map_err(|error| at(folder, &error))?;
+    // People hand back the test set that they were given, and its answers are not their work.
+    let set_names: HashSet<_> = (tests.iter_mut())
+        .flat_map(|test| test.answer_files.drain(..).chain([test.input.clone()]))
+        .filter_map(|file| file.file_name().map(ToOwned::to_owned))
+        .collect();
+    let files = files::list(folder, usize::MAX)?;
+    let absolute = Vec::from_iter(files.iter().map(|file| here.join(file)));
+    let answered = pairing::inputs_answered(&Vec::from_iter(absolute.iter().map(PathBuf::as_path)));
+    let inputs: HashSet<usize> = answered.iter().flatten().copied().collect();
+
     let by_name = ByName::new(tests.iter().map(|test| &*test.input));
-    for output in files::list(folder, usize::MAX)? {
-        let input = by_name.input_of(output.strip_prefix(folder).unwrap_or(&output));
-        if let Some(index) = input.filter(|_| Name::of(&output).role != Some(Role::Input)) {
-            tests[index].answer_files.push(output);
+    let mut left_over = Vec::new();
+    for (index, file) in files.into_iter().enumerate() {
+        let is_paired = answered[index].is_some() || inputs.contains(&index);
+        let is_of_the_set = is_paired && file.file_name().is_some_and(|it| set_names.contains(it));
+        if is_of_the_set || Name::of(&file).role == Some(Role::Input) {
+            continue;
+        }
+        match by_name.input_of(file.strip_prefix(folder).unwrap_or(&file)) {
+            Some(test) => tests[test].answer_files.push(file),
+            None => left_over.push(file),
         }
     }
-    Ok(())
+    Ok(left_over)
 }
 
 fn ensure_each_path_is_used(paths: &[PathBuf], tests: &[Test], here: &Path) -> io::Result<()> {

@@ -69,10 +69,36 @@ fn grades_a_folder_of_outputs_where_a_missing_one_fails() {
 no output: t/sample/1.in
 no output: t/secret/1.in
 differs: bob/secret/2.out: case 1: the file says 2, but the answer is 1
-3 inputs: 0 right, 1 wrong, 2 with no output
+no input: bob/1.out
+3 inputs: 0 right, 1 wrong, 2 with no output; 1 output with no input
 ";
     assert_eq!(home.run("check t --outputs bob").brief(), (1, expected));
     assert_eq!(home.run("check t --outputs carol").brief(), (2, ""));
+}
+
+#[test]
+fn never_grades_the_answers_of_the_set_as_outputs() {
+    let set = |folder| [(format!("{folder}/1.in"), ROW), (format!("{folder}/1.ans"), "3\n")];
+    let home = Home::empty();
+    ["t", "copy"].into_iter().flat_map(set).for_each(|(path, text)| home.write(&path, text));
+    for outputs in ["t", ".", "copy"] {
+        let output = home.run(&format!("check t --outputs {outputs}"));
+        assert!(output.code == 1 && output.stdout.contains("no output: t/1.in"), "{outputs}");
+    }
+    home.write("copy/1.out", "3\n");
+    assert_eq!(home.run("check t --outputs copy").brief(), (0, "1 input: 1 right\n"));
+    home.write("copy/1.stdout", "9\n");
+    assert!(home.run("check t --outputs copy").stdout.starts_with("no input: copy/1.stdout"));
+    assert_eq!(home.run("check t/1.in --outputs copy").code, 0);
+    home.write("own/1.ans", "3\n");
+    assert_eq!(home.run("check t --outputs own").code, 0);
+}
+
+#[test]
+fn an_output_that_echoes_its_input_is_wrong() {
+    let home = home_with(&[("1.in", ROW), ("1.ans", "3\n"), ("mine.txt", &format!("{ROW}3\n"))]);
+    let output = home.run("check 1.in mine.txt");
+    assert!(output.code == 1 && output.stdout.starts_with("differs: mine.txt"));
 }
 
 #[test]

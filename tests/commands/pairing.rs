@@ -96,6 +96,7 @@ fn names_and_fails_whatever_has_no_partner() {
         ("1.ok.in", ROW, "no answer file: ./1.ok.in"),
         ("input2.txt", BAD, "--> ./input2.txt"),
         ("typo.txt", &format!("{ROW}0 1\n"), "--> ./typo.txt:2"),
+        ("two.txt", "bbbb\nbbbb\nbbbb\nbbb\n", "--> ./two.txt:4"),
         ("2.ans", "3\n", "no input: ./2.ans"),
         ("output/2.txt", "Impossible\n", "no input: ./output/2.txt"),
     ];
