@@ -98,6 +98,9 @@ impl Test {
             terminal::print_verdict(trial_text::text(&trial, &reading.options)?)?;
         }
         let Some(failure) = trial.failure else { return Ok(Exit::Success) };
+        if self.puzzle.testing().hold_to_judge(&failure.input[..]).is_err() {
+            terminal::complain("note: the judge would not give this input; see `check --strict`\n");
+        }
         if let Some(file) = &self.save {
             std::fs::write(file, failure.input)
                 .with_context(|| format!("cannot write {}", shown(file)))?;
@@ -146,7 +149,11 @@ fn valid_inputs(folder: &Path, reading: &Reading) -> anyhow::Result<Vec<PathBuf>
     let resources = &Resources::new(1, u64::MAX);
     let checker =
         Checker { reading, resources, strict: false, compares_stated: false, write: false };
-    let tests = grade::find(&[folder.into()], AnswerSource::WithInputs, reading)?.tests;
+    let found = grade::find(&[folder.into()], AnswerSource::WithInputs, reading)?;
+    if let Some(stray) = found.strays.first() {
+        bail!("the program was not run, since {} has no input", shown(stray));
+    }
+    let tests = found.tests;
     for test in &tests {
         match checker.check(test)? {
             Finding::Refused(refusal) => {
