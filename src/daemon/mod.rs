@@ -33,8 +33,8 @@ use log::{Console, Log};
 use status::Status;
 use threads::spawn;
 
-/// Enough for a batch to share its syncs well, and for the workers to fill the next meanwhile.
-const MOST_JOBS: u64 = 2048;
+/// A batch each for the workers, the publisher and the finisher. A new file waits for all of them.
+const MOST_JOBS: u64 = 768;
 /// A job holds open its input, a copy, up to three results and their folder.
 const FILES_PER_JOB: u64 = 6;
 const OTHER_FILES: u64 = 48;

@@ -17,8 +17,8 @@ use crate::daemon::scheduler::{Outcome, Wait};
 use crate::daemon::threads::spawn;
 use crate::spool::{self, Doing, Fault, Ledger, LedgerKey, Published, Remover, Setback, Solved};
 
-/// The most files in a batch: few enough that both threads and the workers have one to work on.
-const LARGEST_BATCH: usize = 512;
+/// Enough files to share a sync well. Twice as many are no faster.
+const LARGEST_BATCH: usize = 256;
 /// Room in the finisher's channel beyond the jobs in flight.
 const MOST_CHORES: usize = 16;
 
