@@ -56,8 +56,7 @@ fn how_long_a_file_stays_depends_on_how_it_came() {
         assert_eq!(home.wait_for_lingering(name).unwrap().div_ceil(HOUR), hours, "{name}");
     }
     assert!(
-        home.read("outbox/bad.err")
-            .contains("done. It stays in the inbox until it has not changed for 1h")
+        home.read("outbox/bad.err").contains("stays in the inbox until it has not changed for 1h")
     );
     assert!(
         home.stderr().contains(r#"stays="100h""#)

@@ -87,8 +87,8 @@ pub fn draft_refusal(
         (Then::Leave, _) => format!("The input was moved to {place} in the inbox"),
         (_, None) => format!("The input stays in the inbox, at {}", shown(&input.path)),
         (_, Some(time)) => format!(
-            "The input is done. It stays in the inbox until it has not changed for {:#}, and is read\n\
-             again if it changes. It goes to {place} in the inbox",
+            "The input stays in the inbox until it has not changed for {:#}, and is read again if it\n\
+             changes. If not, this refusal is final, and the input moves to {place} in the inbox",
             SignedDuration::try_from(time).unwrap_or_default()
         ),
     };
