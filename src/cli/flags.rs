@@ -69,7 +69,7 @@ impl FolderFlags {
 pub struct DaemonFlags {
     #[command(flatten)]
     folders: FolderFlags,
-    /// How many files to solve at once [default: one per core]
+    /// How many cores to solve on [default: one per core]
     #[arg(long, value_name = "N")]
     workers: Option<NonZeroU16>,
     #[command(flatten)]
