@@ -60,20 +60,18 @@ pub fn answer_file(
 }
 
 /// As [`answer_file`], for bytes that can only be read in order, on one core.
-///
-/// A `length` that is known beforehand lets an oversized file be refused unread.
 pub fn answer(
     source: impl Read,
-    length: Option<u64>,
     reading: &Reading,
     reports: &mut [&mut dyn Report],
 ) -> io::Result<Verdict> {
     let limit = SizeLimit::new(reading.max_file_size);
     let observed = |count: usize, end: u64| Ok(limit.allowed(count, end));
     let input = Input::Stream(Box::new(Observed { source, offset: 0, observed }));
-    answer_input(input, length, &limit, reading, &Resources::single(), reports)
+    answer_input(input, None, &limit, reading, &Resources::single(), reports)
 }
 
+/// A `length` that is known beforehand lets an oversized file be refused unread.
 fn answer_input(
     input: Input,
     length: Option<u64>,

@@ -146,7 +146,7 @@ impl Test {
 
 /// The inputs in a folder. A program is judged by the right answers, whatever lies beside them.
 fn valid_inputs(folder: &Path, reading: &Reading) -> anyhow::Result<Vec<PathBuf>> {
-    let resources = &Resources::new(1, u64::MAX);
+    let resources = &Resources::single();
     let checker =
         Checker { reading, resources, strict: false, compares_stated: false, write: false };
     let found = grade::find(&[folder.into()], AnswerSource::WithInputs, reading)?;

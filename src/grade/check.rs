@@ -94,7 +94,7 @@ impl Checker<'_> {
     ) -> io::Result<Verdict> {
         let mut start = Vec::new();
         input.by_ref().take(Testing::TOO_MANY_BYTES).read_to_end(&mut start)?;
-        let verdict = pipeline::answer(start.chain(input), None, self.reading, reports)?;
+        let verdict = pipeline::answer(start.chain(input), self.reading, reports)?;
         let Ok(Summary { puzzle, .. }) = verdict else { return Ok(verdict) };
         match puzzle.testing().hold_to_judge(&start[..]) {
             Ok(()) => Ok(verdict),

@@ -211,7 +211,7 @@ fn is_input(path: &Path, reading: &Reading) -> bool {
 }
 
 fn solve(path: &Path, reading: &Reading) -> io::Result<Verdict> {
-    pipeline::answer(files::open(path)?, None, reading, &mut [])
+    pipeline::answer(files::open(path)?, reading, &mut [])
 }
 
 /// With one input, any output is for it. With several, the names must tell.
