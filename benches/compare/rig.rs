@@ -23,6 +23,9 @@ pub struct Rig {
 
 impl Rig {
     pub fn new() -> Result<Self> {
+        // `cargo bench` gives the binary's crates the features that the tests want. This replaces it
+        // with the one that people get.
+        run(Command::new(env!("CARGO")).args(["build", "--release", "-q"]).current_dir(PROJECT))?;
         let rig = Self {
             disk: tempfile::tempdir_in(env!("CARGO_TARGET_TMPDIR"))?,
             memory: tempfile::tempdir_in("/dev/shm")?,
