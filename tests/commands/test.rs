@@ -173,3 +173,14 @@ fn a_program_that_cannot_start_and_bad_usage_are_status_2() {
         assert_eq!(home.run(&format!("test flip {arguments}")).brief(), (2, ""), "{arguments}");
     }
 }
+
+#[test]
+fn says_what_is_amiss_with_a_folder_of_tests() {
+    let home = Home::empty();
+    home.write("t/1.in", format!("{ROW}{ROW}"));
+    let output = home.run("test bowls --tests t -- echo 3");
+    assert!(output.code == 1 && output.stderr.contains("the judge would not give this input"));
+    home.write("t/2.ans", "3\n");
+    let output = home.run("test bowls --tests t -- echo 3");
+    assert!(output.code == 2 && output.stderr.contains("t/2.ans has no input"));
+}
