@@ -8,6 +8,7 @@
 //!
 //! Standard error gets the stream or the terminal, never both.
 
+mod flush;
 mod news;
 mod remarks;
 mod stream;

@@ -14,6 +14,7 @@ use console::Term;
 use crossbeam_channel::{Receiver, Sender, bounded};
 use indicatif::{ProgressBar, ProgressDrawTarget, ProgressStyle};
 
+use super::flush::flush;
 use super::news::{DIM, FileNews, GREEN, RED};
 use crate::daemon::threads::spawn;
 use crate::text::counted;
@@ -24,8 +25,6 @@ const CAPACITY: usize = 8192;
 const FRAME: Duration = Duration::from_millis(20);
 /// A burst is over when no file has been answered for this long.
 const LULL: Duration = Duration::from_secs(1);
-/// A flush gives up after this long, so that a paused terminal cannot keep the daemon from ending.
-const FLUSH_WAIT: Duration = Duration::from_millis(500);
 const BAR: &str = "{wide_bar:.cyan/blue} {human_pos} of {human_len} files, about {eta} left";
 
 /// What is shown besides the lines.
@@ -93,10 +92,7 @@ impl Terminal {
 
     /// Waits for the lines so far. It also ends the burst, and takes the bar away.
     pub fn flush(&self) {
-        let (done, wait) = bounded(1);
-        if self.queue.send_timeout(Message::Flush(done), FLUSH_WAIT).is_ok() {
-            let _ = wait.recv_timeout(FLUSH_WAIT);
-        }
+        flush(&self.queue, Message::Flush);
     }
 }
 

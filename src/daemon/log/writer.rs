@@ -10,6 +10,7 @@ use crossbeam_channel::{Receiver, RecvTimeoutError, Sender, bounded};
 use tracing::{Level, Metadata};
 use tracing_subscriber::fmt::MakeWriter;
 
+use super::flush::flush;
 use super::stream::Stream;
 use crate::daemon::threads::spawn;
 use crate::spool::LogFile;
@@ -19,8 +20,6 @@ const CAPACITY: usize = 4096;
 /// Past this many bytes held for a file that fails, further lines reach standard error only.
 const MOST_HELD: usize = 4 << 20;
 const RETRY: Duration = Duration::from_millis(500);
-/// A flush gives up after this long, so that a stuck reader cannot keep the daemon from ending.
-const FLUSH_WAIT: Duration = Duration::from_millis(500);
 
 enum Message {
     Line(Level, Vec<u8>),
@@ -48,10 +47,7 @@ impl LogWriter {
 
     /// Waits for the lines so far, unless standard error is stuck.
     pub fn flush(&self) {
-        let (done, wait) = bounded(1);
-        if self.queue.send_timeout(Message::Flush(done), FLUSH_WAIT).is_ok() {
-            let _ = wait.recv_timeout(FLUSH_WAIT);
-        }
+        flush(&self.queue, Message::Flush);
     }
 }
 
