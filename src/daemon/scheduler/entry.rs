@@ -135,7 +135,7 @@ impl Entry {
     /// Takes what a scan saw.
     pub fn see(&mut self, digest: Digest, now: Instant, timing: &Timing) {
         self.distrust_lost_events(timing);
-        if ![Evidence::Events, Evidence::Seen(digest)].contains(&self.evidence) {
+        if !self.evidence.vouches_for(digest) {
             self.change(Evidence::Seen(digest), now, timing);
         }
     }

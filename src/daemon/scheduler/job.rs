@@ -40,6 +40,13 @@ pub enum Evidence {
     Lacking,
 }
 
+impl Evidence {
+    /// Whether a file that is now in this state has not changed.
+    pub fn vouches_for(self, digest: Digest) -> bool {
+        self == Self::Events || self == Self::Seen(digest)
+    }
+}
+
 /// Why a file is still in the inbox.
 #[derive(Clone, Debug, PartialEq)]
 pub enum Wait {

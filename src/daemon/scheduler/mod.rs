@@ -22,11 +22,12 @@ use std::sync::Arc;
 use std::sync::atomic::Ordering;
 use std::time::{Duration, Instant};
 
-pub use job::{Arrival, Evidence, Hint, Job, Lane, Outcome, Wait};
+pub use job::{Arrival, Hint, Job, Lane, Outcome, Wait};
 pub use policy::{COARSEST_CLOCK, Mode, Policy};
 
 use crate::spool::{LedgerKey, Receipt, Sighting, same_result_names};
 use entry::{Entry, Queued, Timing};
+use job::Evidence;
 use queue::{ByFolder, ByTime};
 
 const LONGEST_FAULT_PAUSE: Duration = Duration::from_secs(5);

@@ -8,7 +8,7 @@ use super::solve::{Answered, draft_refusal, solve};
 use super::versions::{self, Version};
 use crate::config::After;
 use crate::daemon::context::Context;
-use crate::daemon::scheduler::{COARSEST_CLOCK, Evidence, Job, Lane, Outcome, Wait};
+use crate::daemon::scheduler::{COARSEST_CLOCK, Job, Lane, Outcome, Wait};
 use crate::daemon::status::public_cause;
 use crate::os::Writers;
 use crate::pipeline::Verdict;
@@ -86,7 +86,7 @@ fn open(job: &Job, context: &Context) -> Result<Input, Outcome> {
     {
         return Err(Outcome::Waits(Wait::Marker, Some(digest)));
     }
-    if ![Evidence::Events, Evidence::Seen(digest)].contains(&job.evidence) {
+    if !job.evidence.vouches_for(digest) {
         return Err(Outcome::Changed(Some(digest)));
     }
     let is_open = match input.writers() {
