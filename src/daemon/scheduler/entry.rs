@@ -184,7 +184,7 @@ impl Entry {
         now: Instant,
         timing: &Timing,
     ) -> bool {
-        let is_overtaken = job.flags.is_cancelled.load(Ordering::Relaxed);
+        let is_overtaken = job.is_cancelled();
         (self.running, self.known_at, self.large_size) = (None, now, None);
         if let Some(receipt) = receipt {
             self.receipt = Some(Arc::new(receipt));

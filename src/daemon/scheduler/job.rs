@@ -2,7 +2,7 @@
 
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
-use std::sync::atomic::AtomicBool;
+use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::Instant;
 
 use crate::spool::{Digest, Fault, Receipt};
@@ -86,6 +86,12 @@ pub struct Job {
     /// Events show that it has been written or replaced since.
     pub is_sent_again: bool,
     pub flags: Arc<JobFlags>,
+}
+
+impl Job {
+    pub fn is_cancelled(&self) -> bool {
+        self.flags.is_cancelled.load(Ordering::Relaxed)
+    }
 }
 
 /// What the loop and a worker tell each other while a job runs.

@@ -3,7 +3,6 @@
 use std::io;
 use std::path::PathBuf;
 use std::sync::Arc;
-use std::sync::atomic::Ordering;
 use std::time::Instant;
 
 use crate::daemon::context::Context;
@@ -48,13 +47,13 @@ pub struct Finished {
 }
 
 impl Attempt {
-    pub fn is_cancelled(&self) -> bool {
-        self.job.flags.is_cancelled.load(Ordering::Relaxed)
-    }
-
     /// Fails once the job is cancelled.
     pub fn go_on(&self) -> io::Result<()> {
-        if self.is_cancelled() { Err(io::Error::other("the job was cancelled")) } else { Ok(()) }
+        if self.job.is_cancelled() {
+            Err(io::Error::other("the job was cancelled"))
+        } else {
+            Ok(())
+        }
     }
 
     pub fn end(self, outcome: Outcome, receipt: Option<Receipt>) -> Finished {

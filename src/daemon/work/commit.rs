@@ -83,7 +83,7 @@ fn publish_batches(
             let (inputs, rest): (Vec<_>, Vec<_>) =
                 batch.into_iter().map(|step| (step.input, (step.attempt, step.then))).unzip();
             let outcomes = spool::publish(&context.spool, &context.config, inputs, |index| {
-                rest[index].0.is_cancelled()
+                rest[index].0.job.is_cancelled()
             });
             let (mut published, mut ended) = (Vec::new(), Vec::new());
             for (outcome, (mut attempt, then)) in outcomes.into_iter().zip(rest) {

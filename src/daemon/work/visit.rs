@@ -70,7 +70,7 @@ pub fn visit(attempt: &mut Attempt, resources: &Resources) -> Result<Next, Outco
 
 /// Opens the input, and sees that it has settled and that nobody writes it.
 fn open(job: &Job, context: &Context) -> Result<Input, Outcome> {
-    if job.flags.is_cancelled.load(Ordering::Relaxed) {
+    if job.is_cancelled() {
         return Err(Outcome::Changed(None));
     }
     let input = match Input::open(&context.spool.inbox, job.path.clone(), &context.config) {
