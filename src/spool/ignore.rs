@@ -92,7 +92,7 @@ pub fn is_itself_ignored(path: &Path, config: &Config) -> bool {
     let is_emacs_autosave = matches!(name, [b'#', .., b'#']);
     is_emacs_autosave
         || NOT_INPUTS.iter().any(|pattern| pattern.matches(name))
-        || Kind::of_name(name, config).is_some_and(|kind| kind.is_in_use(config))
+        || Kind::is_result_name(name, config)
         || config.watch.ignore.matches(path)
 }
 

@@ -31,10 +31,12 @@ impl Kind {
         }
     }
 
-    /// The kind of result that a file is named like.
-    pub(super) fn of_name(name: &[u8], config: &Config) -> Option<Self> {
-        let extension = &name[memchr::memrchr(b'.', name)? + 1..];
-        Self::all().find(|kind| extension.eq_ignore_ascii_case(kind.extension(config).as_bytes()))
+    /// Whether a file is named like a kind of result that is in use.
+    pub(super) fn is_result_name(name: &[u8], config: &Config) -> bool {
+        let Some(dot) = memchr::memrchr(b'.', name) else { return false };
+        let fits =
+            |kind: &Self| name[dot + 1..].eq_ignore_ascii_case(kind.extension(config).as_bytes());
+        Self::all().find(fits).is_some_and(|kind| kind.is_in_use(config))
     }
 
     /// The name of this result for the inputs with this [`stem`].

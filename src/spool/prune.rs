@@ -76,8 +76,7 @@ pub fn prune_results(spool: &Spool, config: &Config, keep_days: NonZeroU32) -> i
         if file_type(stat).is_dir() {
             return Ok(enter(dir, path, stat));
         }
-        let is_result =
-            Kind::of_name(name.as_bytes(), config).is_some_and(|kind| kind.is_in_use(config));
+        let is_result = Kind::is_result_name(name.as_bytes(), config);
         if is_result && file_type(stat).is_file() && is_own(stat) && is_old(stat) {
             dir.remove_file(name)?;
             pruned += 1;
