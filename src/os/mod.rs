@@ -1,6 +1,5 @@
 //! What only Linux has, with a slower or less certain way round for other Unix systems.
 
-pub mod children;
 #[cfg_attr(not(target_os = "linux"), allow(dead_code))]
 mod facts;
 #[cfg(target_os = "linux")]

@@ -78,3 +78,20 @@ impl Process {
         Ok(())
     }
 }
+
+/// Other systems than Linux cannot keep track of orphans.
+pub mod children {
+    use std::os::fd::OwnedFd;
+
+    use rustix::process::Pid;
+
+    pub fn exit_notice(_child: Pid) -> Option<OwnedFd> {
+        None
+    }
+
+    pub fn adopt_orphans() {}
+
+    pub fn of_main_thread() -> Vec<Pid> {
+        Vec::new()
+    }
+}

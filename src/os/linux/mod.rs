@@ -1,5 +1,6 @@
 //! Linux's own calls.
 
+pub mod children;
 mod files;
 mod memory;
 mod permissions;
