@@ -8,7 +8,7 @@ use serde_json::{Value, json};
 use super::terminal::{BAD, GOOD, HEADING};
 use crate::grade::{Failure, Shrinking, Trial};
 use crate::puzzle::{self, Options};
-use crate::report::{Explanation, Report};
+use crate::report::{Explanation, Report, answer_lines};
 use crate::text::{counted, printable};
 
 /// The judge's largest tree fits, and its longest line.
@@ -27,7 +27,7 @@ pub fn json(trial: &Trial) -> Value {
         "runs": trial.runs,
         "reason": failure.reason,
         "input": String::from_utf8_lossy(&failure.input),
-        "expected": expected(failure),
+        "expected": answer_lines(&failure.expected),
         "got": String::from_utf8_lossy(&failure.stdout),
         "stderr": String::from_utf8_lossy(&failure.stderr),
     })
@@ -55,7 +55,7 @@ fn write_failure(text: &mut String, trial: &Trial, failure: &Failure, moves: &[u
         }
     }
     write_section(text, "Input", &failure.input, MOST_INPUT_LINES)?;
-    write_section(text, "Expected", expected(failure).as_bytes(), MOST_LINES)?;
+    write_section(text, "Expected", answer_lines(&failure.expected).as_bytes(), MOST_LINES)?;
     write_section(text, "Got", &failure.stdout, MOST_LINES)?;
     if !failure.stderr.is_empty() {
         let lines = Vec::from_iter(failure.stderr.split_inclusive(|&byte| byte == b'\n'));
@@ -68,10 +68,6 @@ fn write_failure(text: &mut String, trial: &Trial, failure: &Failure, moves: &[u
         write_section(text, "Optimal moves", moves, MOST_LINES)?;
     }
     Ok(())
-}
-
-fn expected(failure: &Failure) -> String {
-    failure.expected.iter().map(|answer| format!("{answer}\n")).collect()
 }
 
 fn moves(failure: &Failure, options: &Options) -> io::Result<Vec<u8>> {

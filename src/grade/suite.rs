@@ -6,6 +6,7 @@ use std::path::Path;
 
 use super::files::{self, at};
 use crate::puzzle::{self, EdgeCase, Options, Puzzle};
+use crate::report::answer_lines;
 use crate::text::shown;
 
 /// Creates an `.in` and an `.ans` for each edge case, and returns how many cases there are.
@@ -17,9 +18,8 @@ pub fn write_suite(puzzle: Puzzle, folder: &Path) -> io::Result<usize> {
     for (EdgeCase { name, text }, number) in cases.iter().zip(1..) {
         let mut answers = Vec::new();
         puzzle::solve(text.as_bytes(), &options, &mut answers).map_err(io::Error::other)?;
-        let answers: String = answers.iter().map(|answer| format!("{answer}\n")).collect();
         planned.push((folder.join(format!("{number:02}-{name}.in")), text.clone()));
-        planned.push((folder.join(format!("{number:02}-{name}.ans")), answers));
+        planned.push((folder.join(format!("{number:02}-{name}.ans")), answer_lines(&answers)));
     }
     if let Some((taken, _)) = planned.iter().find(|(path, _)| path.symlink_metadata().is_ok()) {
         let reason = format!("{} exists already, so nothing was written", shown(taken));

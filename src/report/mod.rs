@@ -20,4 +20,4 @@ pub use explain::Explanation;
 pub use format::{Format, Part};
 pub use one_case::OneCase;
 pub(crate) use output::Spelling;
-pub use plain::Plain;
+pub use plain::{Plain, answer_lines};

@@ -6,6 +6,13 @@ use super::Report;
 use super::output::{Output, Spelling};
 use crate::puzzle::{Answer, Refusal, Sink, Summary};
 
+/// The text of an answer file.
+pub fn answer_lines(answers: &[Answer]) -> String {
+    let mut text = Vec::new();
+    Spelling::LINES.append(answers, &mut text);
+    String::from_utf8_lossy(&text).into_owned()
+}
+
 /// Writes the answers as a judge's solution would.
 pub struct Plain<W>(Output<W>);
 
