@@ -56,9 +56,13 @@ impl Checker<'_> {
             Err(refusal) => return Ok(Finding::Refused(refusal)),
         };
 
-        let stated = if self.compares_stated { &summary.stated[..] } else { &[] };
-        let mut differences =
-            Vec::from_iter(misstated(stated).map(|first| (test.input.clone(), first)));
+        let stated = if self.compares_stated { summary.stated.len() as u64 } else { 0 };
+        let mut differences = Vec::new();
+        if self.compares_stated
+            && let Some(first) = misstated(&summary)
+        {
+            differences.push((test.input.clone(), first));
+        }
         for (file, comparison) in test.answer_files.iter().zip(comparisons) {
             let difference = comparison.into_difference().map_err(|error| at(file, &error))?;
             differences.extend(difference.map(|difference| (file.clone(), difference)));
@@ -69,7 +73,7 @@ impl Checker<'_> {
             let path = answer_file_for(&test.input);
             files::create(&path, &answers)?;
             Finding::Written(path)
-        } else if !test.answer_files.is_empty() || stated.len() as u64 == summary.cases {
+        } else if !test.answer_files.is_empty() || stated == summary.cases {
             Finding::Right
         } else {
             Finding::Unanswered
@@ -107,9 +111,8 @@ impl Checker<'_> {
     }
 }
 
-fn misstated(stated: &[StatedAnswer]) -> Option<Difference> {
-    let StatedAnswer { case, stated, actual, .. } =
-        stated.iter().find(|answer| answer.stated != answer.actual)?;
+fn misstated(summary: &Summary) -> Option<Difference> {
+    let StatedAnswer { case, stated, actual, .. } = summary.misstated().next()?;
     Some(Difference { case: *case, found: Some(stated.to_string()), answer: Some(*actual) })
 }
 

@@ -143,14 +143,12 @@ impl File<'_> {
                 notes.push(format!("skipped {}", counted(count, noun)));
             }
         }
-        notes.extend(summary.notes);
-        for &StatedAnswer { case, line, stated, actual } in &summary.stated {
-            if stated != actual {
-                let noun = summary.puzzle.case_noun();
-                notes.push(format!(
-                    "line {line} says {stated}, but the answer to {noun} {case} is {actual}"
-                ));
-            }
+        notes.extend_from_slice(&summary.notes);
+        let noun = summary.puzzle.case_noun();
+        for StatedAnswer { case, line, stated, actual } in summary.misstated() {
+            notes.push(format!(
+                "line {line} says {stated}, but the answer to {noun} {case} is {actual}"
+            ));
         }
         Ok(Summary { notes, ..summary })
     }

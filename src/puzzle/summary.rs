@@ -29,6 +29,11 @@ impl Summary {
         Self { puzzle, cases, notes, open_ended, has_count, is_page, stated }
     }
 
+    /// The answers that the file gives, and that are not right.
+    pub(crate) fn misstated(&self) -> impl Iterator<Item = &StatedAnswer> {
+        self.stated.iter().filter(|answer| answer.stated != answer.actual)
+    }
+
     /// Adds the next section of the file.
     pub(super) fn add(&mut self, section: Answers) {
         let cases_above = self.cases;

@@ -37,11 +37,7 @@ impl FileNews<'_> {
 
     /// The line, cut to fit.
     pub(super) fn line(&self, columns: usize) -> String {
-        let wrong = self
-            .verdict
-            .iter()
-            .flat_map(|summary| &summary.stated)
-            .find(|own| own.stated != own.actual);
+        let wrong = self.verdict.iter().flat_map(Summary::misstated).next();
         let (colour, mark) = match (self.verdict, wrong) {
             (Ok(_), None) => (GREEN, '✓'),
             (Ok(_), Some(_)) => (YELLOW, '!'),
