@@ -100,13 +100,10 @@ impl Checker<'_> {
         input.by_ref().take(Testing::TOO_MANY_BYTES).read_to_end(&mut start)?;
         let verdict = pipeline::answer(start.chain(input), self.reading, reports)?;
         let Ok(Summary { puzzle, .. }) = verdict else { return Ok(verdict) };
-        match puzzle.testing().hold_to_judge(&start[..]) {
+        match puzzle.testing().hold_to_judge(&start[..]).map_err(|error| error.in_puzzle(puzzle)) {
             Ok(()) => Ok(verdict),
             Err(Error::Io(error)) => Err(error),
-            Err(Error::Refused(mut refusal)) => {
-                refusal.puzzle = Some(puzzle);
-                Ok(Err(refusal))
-            }
+            Err(Error::Refused(refusal)) => Ok(Err(refusal)),
         }
     }
 }
