@@ -95,7 +95,8 @@ pub fn find(paths: &[PathBuf], answers: AnswerSource, reading: &Reading) -> io::
         AnswerSource::In(folder) => {
             strays = take_outputs_from(folder, &here, &mut tests)?;
             // One input leaves most of a folder of outputs over.
-            strays.retain(|stray| paths.iter().all(|path| path.is_dir()) && holds_answers(stray));
+            let are_whole_folders = paths.iter().all(|path| path.is_dir());
+            strays.retain(|stray| are_whole_folders && holds_answers(stray));
         }
         AnswerSource::Nowhere => {
             strays.clear();
