@@ -13,7 +13,7 @@ fn a_kept_input_is_answered_again_only_when_it_changes() {
     home.wait_for_file("outbox/a.out", "3\n");
     home.write("inbox/a.in", ROW_1);
     home.wait_for_file("outbox/a.out", "1\n");
-    wait_until("nothing waiting", || home.status()["waiting_count"] == 0);
+    home.wait_until_nothing_waits();
     home.wait_for_scans();
     let lines = home.stderr().lines().count();
     home.wait_for_scans();

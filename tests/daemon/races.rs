@@ -154,7 +154,7 @@ fn a_folder_that_is_moved_out_keeps_its_files() {
     home.arm("before-retiring", "pause");
     let _daemon = home.start();
     home.while_paused_at("before-retiring", || home.rename("inbox/sub", "mine"));
-    wait_until("nothing waiting", || home.status()["waiting_count"] == 0);
+    home.wait_until_nothing_waits();
     assert_eq!((home.archived("mine").len(), home.archived("inbox/.done").len()), (299, 1));
 }
 

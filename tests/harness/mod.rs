@@ -243,6 +243,12 @@ impl Home {
         }
     }
 
+    /// The status lags, so one from before the scans could say that of files it has not seen.
+    pub fn wait_until_nothing_waits(&self) {
+        self.wait_for_scans();
+        wait_until("nothing waiting", || self.status()["waiting_count"] == 0);
+    }
+
     /// Waits for `status` to list a file in this state.
     pub fn wait_for_state(&self, path: &str, state: &str) {
         let is_listed = |status: Value| {

@@ -162,7 +162,7 @@ fn any_folder_may_be_another_mount() {
             home.write("inbox/sub/a.in", content);
             home.collect("sub/a.in", result);
         }
-        wait_until("nothing waiting", || home.status()["waiting_count"] == 0);
+        home.wait_until_nothing_waits();
         assert_eq!((home.run("status").code, home.deliveries()), (0, 3), "{folder}");
         daemon.stop();
         assert_eq!(home.archived("inbox"), [ROW, ROW_1, BAD], "{folder}");
