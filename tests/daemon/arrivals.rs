@@ -117,8 +117,9 @@ fn a_root_that_is_deleted_or_renamed_is_replaced() {
     let changes = [
         ("inbox", "mv inbox old-inbox && mkdir -p inbox"),
         ("outbox", "mv outbox old-outbox && mkdir -p outbox"),
-        ("inbox", "mv inbox gone && rm -r gone"),
-        ("outbox", "mv outbox gone && rm -r gone"),
+        // The daemon works in the folder until it notices, which can make one `rm` fail.
+        ("inbox", "mv inbox gone && until rm -rf gone; do :; done"),
+        ("outbox", "mv outbox gone && until rm -rf gone; do :; done"),
     ];
     for (index, (root, script)) in changes.into_iter().enumerate() {
         home.shell(script);
