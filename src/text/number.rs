@@ -26,6 +26,12 @@ impl Number {
         self.0 & !STARTS_LINE
     }
 
+    /// Its value if [`Self::starts_line`] is as expected, and otherwise one beyond every limit.
+    #[inline(always)]
+    pub fn value_if_starts_line_is(self, expected: bool) -> u32 {
+        if expected { self.0 ^ STARTS_LINE } else { self.0 }
+    }
+
     #[inline(always)]
     pub fn starts_line(self) -> bool {
         self.0 & STARTS_LINE != 0

@@ -1,6 +1,7 @@
 //! Reads trees from their records, `label count child…`. Line ends mean nothing here, as for the
 //! judge; `layout` uses them to find where a mistake began.
 
+use super::bulk::Bulk;
 use super::cursor::{Cursor, NUMBERS_PER_NODE};
 use super::layout::Layout;
 use super::memory::TreeMemory;
@@ -61,6 +62,7 @@ pub fn solve(reader: &mut Reader, job: &Job, answers: &mut Answers) -> Result<()
 struct TreeFile<'r, 'a> {
     numbers: Numbers<'r, 'a>,
     cursor: Cursor,
+    bulk: Bulk,
     layout: Layout,
     max_nodes: u32,
     resources: &'r Resources,
@@ -74,7 +76,7 @@ impl<'r, 'a> TreeFile<'r, 'a> {
         resources: &'r Resources,
     ) -> Self {
         let (numbers, layout) = (Numbers::new(reader), Layout::new(is_line_by_line));
-        Self { numbers, cursor: Cursor::default(), layout, max_nodes, resources }
+        Self { numbers, cursor: Cursor::default(), bulk: Bulk::new(), layout, max_nodes, resources }
     }
 
     /// Answers the trees ahead on all idle cores, for as long as each record has a line of its own.
@@ -150,13 +152,13 @@ impl<'r, 'a> TreeFile<'r, 'a> {
         let mut taken = 0;
         while self.cursor.done < size {
             let heeds_lines = self.layout.is_line_by_line();
-            let run = self.cursor.take_run(self.numbers.pending(), tree, heeds_lines);
+            let run = self.bulk.take(self.numbers.pending(), &mut self.cursor, tree, heeds_lines);
             self.numbers.skip(run);
             taken += run;
             if run == 0 {
                 let number = self.numbers.next();
                 self.layout.see(number, &self.cursor, &mut self.numbers, case, size);
-                if self.cursor.take_run(&[number], tree, false) == 0 {
+                if !self.cursor.take(number.value(), tree) {
                     return Err(Mistake::Record {
                         cursor: self.cursor,
                         value: number.value(),
@@ -168,7 +170,9 @@ impl<'r, 'a> TreeFile<'r, 'a> {
                 .numbers
                 .are_worth_reading_ahead((size - self.cursor.done) as usize * NUMBERS_PER_NODE)
             {
-                let take = |numbers: &[Number]| self.cursor.take_many(numbers, tree, heeds_lines);
+                let take = |numbers: &[Number]| {
+                    self.bulk.take(numbers, &mut self.cursor, tree, heeds_lines)
+                };
                 taken += self.numbers.read_ahead(self.resources, take);
             }
         }

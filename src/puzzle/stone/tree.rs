@@ -100,21 +100,38 @@ impl<'a> Tree<'a> {
         self.nodes.len() - 1
     }
 
-    /// The nodes as one list of words, each 0 until the records fill it.
-    pub fn slots(&mut self) -> &mut [u32] {
-        bytemuck::cast_slice_mut(self.nodes)
+    /// Whether there is such a node, and it has not been described.
+    #[inline(always)]
+    pub fn lacks_record(&self, label: u32) -> bool {
+        self.nodes.get(label as usize).is_some_and(|node| node.waiting == 0)
     }
 
-    /// The slot that holds a node's parent, or else the one that says it is described.
+    /// Notes a node's number of children. False if it lacks no record, or cannot have so many.
     #[inline(always)]
-    pub fn slot(label: u32, of_parent: bool) -> usize {
-        usize::try_from(u64::from(label) * 3 + u64::from(!of_parent)).unwrap_or(usize::MAX)
+    pub fn describe(&mut self, label: u32, children: u32) -> bool {
+        let is_possible = self.lacks_record(label) && (children as usize) < self.size();
+        if is_possible {
+            self.nodes[label as usize].waiting = children + 1;
+        }
+        is_possible
     }
 
-    /// What the slot of a described node holds.
+    pub fn forget_record(&mut self, label: u32) {
+        self.nodes[label as usize].waiting = 0;
+    }
+
+    /// Gives a node its parent. False if there is no such node, or it cannot have that parent.
     #[inline(always)]
-    pub fn described(children: u32) -> u32 {
-        children + 1
+    pub fn link(&mut self, child: u32, parent: u32) -> bool {
+        match self.nodes.get_mut(child as usize) {
+            Some(node) if node.parent == 0 && child != parent => node.parent = parent,
+            _ => return false,
+        }
+        true
+    }
+
+    pub fn unlink(&mut self, child: u32) {
+        self.nodes[child as usize].parent = 0;
     }
 
     /// Brings nodes into the cache. Fetching many in a loop of its own lets the waits overlap.
