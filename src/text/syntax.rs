@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 
 use fearless_simd::prelude::*;
-use fearless_simd::u8x64;
+use fearless_simd::{u8x16, u8x64};
 
 pub const COMMENT: u8 = b'#';
 pub const CTRL_Z: u8 = 0x1a;
@@ -67,11 +67,17 @@ pub fn first_character(bytes: &[u8]) -> Option<char> {
 /// A bit for each byte that is a common separator.
 #[inline(always)]
 pub fn separator_bits<S: Simd>(bytes: u8x64<S>) -> u64 {
-    let mut found = bytes.simd_eq(SEPARATORS[0]);
-    for &separator in &SEPARATORS[1..] {
-        found |= bytes.simd_eq(separator);
-    }
-    found.to_bitmask()
+    // No two have the same low four bits, so those pick the one to compare with.
+    const BY_LOW_BITS: [u8; 16] = {
+        let (mut table, mut index) = ([SEPARATORS[0]; 16], 1);
+        while index < SEPARATORS.len() {
+            table[SEPARATORS[index] as usize % 16] = SEPARATORS[index];
+            index += 1;
+        }
+        table
+    };
+    let table = u8x64::block_splat(u8x16::load_array_ref(bytes.simd, &BY_LOW_BITS));
+    table.swizzle_dyn_within_blocks(bytes & 15).simd_eq(bytes).to_bitmask()
 }
 
 /// The length of the token that `bytes` starts with.
@@ -131,5 +137,20 @@ pub fn narrowed(character: char) -> char {
     match character {
         '！'..='～' => char::from((character as u32 - '！' as u32) as u8 + b'!'),
         _ => character,
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use fearless_simd::{Level, dispatch};
+
+    use super::*;
+
+    #[test]
+    fn vectors_find_the_common_separators_and_no_other_byte() {
+        for byte in 0..=u8::MAX {
+            let bits = dispatch!(Level::new(), simd => separator_bits(u8x64::splat(simd, byte)));
+            assert_eq!(bits != 0, SEPARATORS.contains(&byte), "{byte}");
+        }
     }
 }

@@ -11,19 +11,42 @@
 //! ```
 //!
 //! Each number then gets four byte lanes, which fetch its digits from the last one back: 305 is
-//! `5 0 3 ⏎`, and all from the first gap on is cleared. They are summed in pairs, as 5 and 3, and those as 5 + 100 × 3.
+//! `5 0 3 ⏎`, and all from the first gap on is cleared. They are summed in pairs, as 5 and 3, and
+//! those as 5 + 100 × 3.
+//!
+//! Most processors move bytes quickly only within a block of 16. So the window is cut into groups
+//! of 8 bytes, and the numbers that end in a group are fetched from it and the group before.
 
 use fearless_simd::prelude::*;
-use fearless_simd::{i16x32, i32x16, mask8x64, u8x64, u16x32, u32x16};
+use fearless_simd::{i16x32, mask8x64, u8x16, u8x64, u16x32, u32x16};
 
 use crate::text::bits::low_bits;
 use crate::text::number::STARTS_LINE;
 use crate::text::syntax;
 
-/// The top bit of a lane, which becomes [`STARTS_LINE`] once four lanes are one number.
-const LANE_STARTS_LINE: u8 = 0x80;
-/// The most numbers in a window, and so the room that `numbers` must have to spare.
+/// What a byte is turned into: a digit's value, or a gap. A last digit may also start a line.
+const DIGIT: u8 = 0x0f;
+const GAP: u8 = 0x10;
+const LAST_STARTS_LINE: u8 = 0x80;
+/// The most numbers in a window and in a group. `numbers` must have room for both to spare.
 const WINDOW_NUMBERS: usize = 32;
+const GROUP_NUMBERS: usize = 4;
+
+/// By a group's 8 bits of `lasts`: where in its block the lanes of each number are fetched from.
+static LANES: [[u8; 16]; 256] = {
+    let mut table = [[0; 16]; 256];
+    let mut index = 0_usize;
+    while index < 256 * 16 {
+        let (lasts, lane) = (index / 16, index % 16);
+        let (mut later, mut earlier) = (lasts, lane / 4);
+        while earlier > 0 {
+            (later, earlier) = (later & later.wrapping_sub(1), earlier - 1);
+        }
+        table[lasts][lane] = (8 + later.trailing_zeros() as usize % 8 - lane % 4) as u8;
+        index += 1;
+    }
+    table
+};
 
 /// How much of the text [`convert`] understood.
 #[derive(Default)]
@@ -37,15 +60,14 @@ pub struct Converted {
 /// up to 8 digits, common separators and line ends.
 #[inline(always)]
 pub fn convert<S: Simd>(simd: S, text: &[u8], numbers: &mut [u32]) -> Converted {
-    let lanes = u8x64::from_fn(simd, |lane| lane as u8);
     let mut done = Converted::default();
     while let (Some(window), Some(slots)) = (
         text[done.bytes..].first_chunk(),
-        numbers[done.numbers..].first_chunk_mut::<WINDOW_NUMBERS>(),
+        numbers[done.numbers..].first_chunk_mut::<{ WINDOW_NUMBERS + GROUP_NUMBERS }>(),
     ) {
         let bytes = u8x64::load_array_ref(simd, window);
-        let values = bytes - b'0';
-        let digits = values.simd_lt(10).to_bitmask();
+        let is_digit = (bytes - b'0').simd_lt(10);
+        let digits = is_digit.to_bitmask();
         let (cr, lf) = (bytes.simd_eq(b'\r').to_bitmask(), bytes.simd_eq(b'\n').to_bitmask());
         let gaps = syntax::separator_bits(bytes) | cr | lf;
         let mut lasts = digits & gaps >> 1;
@@ -63,68 +85,56 @@ pub fn convert<S: Simd>(simd: S, text: &[u8], numbers: &mut [u32]) -> Converted 
         let starts_line = (!digits).wrapping_add(cr | lf) & digits;
         // And this one runs on across the digits, to the gap after them.
         let is_flagged = mask8x64::from_bitmask(simd, digits.wrapping_add(starts_line) >> 1);
-        let flagged = is_flagged.select(lanes | LANE_STARTS_LINE, lanes);
-        let tokens = Tokens {
-            values,
-            lasts: flagged.compress(mask8x64::from_bitmask(simd, lasts)),
-            are_long: five_in_a_row != 0,
-        };
-        let count = lasts.count_ones() as usize;
-        tokens.sixteen(simd, 0).store_slice(&mut slots[..16]);
-        if count > 16 {
-            tokens.sixteen(simd, 16).store_slice(&mut slots[16..]);
+        let values = is_digit.select(bytes & DIGIT, u8x64::splat(simd, GAP));
+        let values = is_flagged.select(values | LAST_STARTS_LINE, values);
+        let are_long = five_in_a_row != 0;
+        let even = four_groups(simd, values.shift_elements_right::<8>(GAP), lasts, are_long);
+        let odd = four_groups(simd, values, lasts >> 8, are_long);
+        for group in 0..8 {
+            let found = if group % 2 == 0 { &even } else { &odd };
+            let start = (lasts & low_bits(group * 8)).count_ones() as usize % WINDOW_NUMBERS;
+            slots[start..][..GROUP_NUMBERS].copy_from_slice(&found.as_chunks::<4>().0[group / 2]);
         }
-        done.numbers += count;
+        done.numbers += lasts.count_ones() as usize;
         done.bytes += 64 - lasts.leading_zeros() as usize;
         done.lines += u64::from(((cr | lf & !(cr << 1)) & used).count_ones());
     }
     done
 }
 
-/// The numbers in one window.
-struct Tokens<S: Simd> {
-    /// The value of each byte as a digit.
-    values: u8x64<S>,
-    /// Where each token's last digit is, with the top bit set if the token starts a line.
-    lasts: u8x64<S>,
-    /// Some token has more than four digits.
-    are_long: bool,
+/// The numbers that end in the second half of each block, four places a block. Every other byte
+/// of `lasts` says where they end. Unless they `are_long`, none has more than four digits.
+#[inline(always)]
+fn four_groups<S: Simd>(simd: S, blocks: u8x64<S>, lasts: u64, are_long: bool) -> [u32; 16] {
+    let [a, _, b, _, c, _, d, _] = lasts.to_le_bytes();
+    let (a, b) = (block_lanes(simd, a), block_lanes(simd, b));
+    let lanes = a.combine(b).combine(block_lanes(simd, c).combine(block_lanes(simd, d)));
+    let near: u32x16<S> = blocks.swizzle_dyn_within_blocks(lanes).bitcast();
+    let mut numbers = four_digits(simd, near);
+    if are_long {
+        let far: u32x16<S> = blocks.swizzle_dyn_within_blocks(lanes - 4).bitcast();
+        let goes_on = (near & in_each_lane(GAP)).simd_eq(0);
+        numbers += goes_on.select(four_digits(simd, far) * 10_000, u32x16::splat(simd, 0));
+    }
+    (numbers | near << 24 & STARTS_LINE).into()
 }
 
-impl<S: Simd> Tokens<S> {
-    /// The sixteen numbers from index `from`, each worked out in four byte lanes.
-    #[inline(always)]
-    fn sixteen(&self, simd: S, from: u8) -> u32x16<S> {
-        let spread = u8x64::from_fn(simd, |lane| lane as u8 / 4) + from;
-        let lasts = self.lasts.swizzle_dyn(spread);
-        let (mut numbers, has_ended) = self.four_digits(simd, lasts, 0, u32x16::splat(simd, 0));
-        if self.are_long {
-            numbers += self.four_digits(simd, lasts, 4, has_ended).0 * 10_000;
-        }
-        numbers | lasts.bitcast::<u32x16<S>>() & STARTS_LINE
-    }
+#[inline(always)]
+fn block_lanes<S: Simd>(simd: S, lasts: u8) -> u8x16<S> {
+    u8x16::load_array_ref(simd, &LANES[usize::from(lasts)])
+}
 
-    /// The value of the four digits that end `skip` places before each token's last, and all ones
-    /// for each token that has no more. Those that `has_ended` marks so have none here either.
-    #[inline(always)]
-    fn four_digits(
-        &self,
-        simd: S,
-        lasts: u8x64<S>,
-        skip: u8,
-        has_ended: u32x16<S>,
-    ) -> (u32x16<S>, u32x16<S>) {
-        let back = u8x64::from_fn(simd, |lane| lane as u8 % 4) + skip;
-        let values = self.values.swizzle_dyn((lasts - back) & 63);
-        let gaps = values.simd_lt(10).select(u8x64::splat(simd, 0), u8x64::splat(simd, u8::MAX));
-        // What lies before a gap belongs to another token.
-        let mut outside = gaps.bitcast::<u32x16<S>>() | has_ended;
-        outside |= outside << 8;
-        outside |= outside << 16;
-        let pairs: u16x32<S> = (values.bitcast::<u32x16<S>>() & !outside).bitcast();
-        let hundreds: i16x32<S> = ((pairs & 0xff) + (pairs >> 8) * 10).bitcast();
-        let weights = i16x32::from_fn(simd, |lane| if lane % 2 == 0 { 1 } else { 100 });
-        let has_ended = (outside.bitcast::<i32x16<S>>() >> 31).bitcast();
-        (hundreds.pairwise_dot_product(weights).bitcast(), has_ended)
-    }
+/// The value of each four lanes, up to the first gap.
+#[inline(always)]
+fn four_digits<S: Simd>(simd: S, lanes: u32x16<S>) -> u32x16<S> {
+    let before_gap = (lanes & in_each_lane(GAP)) - 1;
+    let pairs: u16x32<S> = (lanes & before_gap & in_each_lane(DIGIT)).bitcast();
+    // The product's high byte is the first lane plus ten times the second.
+    let hundreds: i16x32<S> = ((pairs * (256 + 10)) >> 8).bitcast();
+    let weights = i16x32::from_fn(simd, |lane| if lane % 2 == 0 { 1 } else { 100 });
+    hundreds.pairwise_dot_product(weights).bitcast()
+}
+
+const fn in_each_lane(byte: u8) -> u32 {
+    u32::from_le_bytes([byte; 4])
 }
