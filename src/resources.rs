@@ -3,8 +3,11 @@
 use std::io;
 use std::sync::atomic::{AtomicUsize, Ordering};
 use std::sync::{Condvar, Mutex, PoisonError};
+use std::thread::{self, Scope, ScopedJoinHandle};
 
 use bytesize::ByteSize;
+
+use crate::os;
 
 /// What is shared. Each borrowing ends when its guard is dropped.
 pub struct Resources {
@@ -75,7 +78,26 @@ impl Resources {
     }
 }
 
-impl Core<'_> {
+impl<'a> Core<'a> {
+    /// Starts a thread on this core. `None` if the system has no more threads.
+    pub fn start<'scope>(
+        self,
+        scope: &'scope Scope<'scope, '_>,
+        work: impl FnOnce(&Self) + Send + 'scope,
+    ) -> Option<ScopedJoinHandle<'scope, ()>>
+    where
+        'a: 'scope,
+    {
+        // A kernel may leave a new thread beside its parent for as long as a large file takes.
+        let parent = os::current_core();
+        let helper = thread::Builder::new().spawn_scoped(scope, move || {
+            os::leave_core(parent);
+            work(&self);
+        });
+        thread::yield_now();
+        helper.ok()
+    }
+
     /// Whether more threads are busy than there are cores, so that a borrower should stop.
     pub fn is_wanted_back(&self) -> bool {
         self.0.busy_cores.load(Ordering::Relaxed) > self.0.cores.load(Ordering::Relaxed)

@@ -57,6 +57,12 @@ pub fn access_list_of(_grant: Grant) -> Vec<u8> {
     Vec::new()
 }
 
+pub fn current_core() -> usize {
+    0
+}
+
+pub fn leave_core(_core: usize) {}
+
 pub fn memory_limit() -> u64 {
     u64::MAX
 }

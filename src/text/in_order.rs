@@ -6,7 +6,7 @@ use std::thread::{self, ScopedJoinHandle};
 
 use crossbeam_channel::{Receiver, Sender, bounded, unbounded};
 
-use crate::resources::Resources;
+use crate::resources::{Core, Resources};
 
 /// Enough that no thread waits for work while one result is being taken.
 const TASKS_PER_THREAD: usize = 3;
@@ -39,7 +39,7 @@ pub fn in_order<Task: Send, Done: Send>(
             if assigned.len() > 1
                 && let Some(core) = resources.borrow_core()
             {
-                let help = move || {
+                let help = move |core: &Core| {
                     while !core.is_wanted_back()
                         && let Ok(task) = assigned.recv()
                     {
@@ -47,7 +47,7 @@ pub fn in_order<Task: Send, Done: Send>(
                     }
                 };
                 // Without another thread, the work only takes longer.
-                if let Ok(helper) = thread::Builder::new().spawn_scoped(scope, help) {
+                if let Some(helper) = core.start(scope, help) {
                     helpers.push(helper);
                     continue;
                 }

@@ -47,12 +47,12 @@ impl Numbers<'_, '_> {
         thread::scope(|scope| {
             let (send, blocks) = bounded(BLOCKS);
             let (recycle, spare) = unbounded();
-            let help = move || {
+            let help = move |core: &Core| {
                 let mut reader = Reader::new(Buffer::of_file(file, offset), 0, vectors);
-                convert(Numbers::mid_line(&mut reader), block_size, &core, &send, &spare);
+                convert(Numbers::mid_line(&mut reader), block_size, core, &send, &spare);
             };
             // Without another thread there are no blocks, and the main reader goes on.
-            let _ = thread::Builder::new().spawn_scoped(scope, help);
+            core.start(scope, help);
             for Block { start, numbers } in blocks {
                 let taken = take(&numbers);
                 total += taken;
