@@ -7,13 +7,13 @@
 //! accepted  b,w⏎w,w⏎
 //! clear     w,w⏎w,w⏎     each byte of the next case must equal the byte here,
 //! set       b,b⏎b,b⏎     or the byte here
-//! places    1.1.1.1.     and then its cells are these bytes, set where they differ from clear
+//! places    1.1.1.1.     and then its cells are these bytes
 //! ```
 
 use std::io;
 
 use fearless_simd::prelude::*;
-use fearless_simd::{Level, dispatch, u8x64, u64x4};
+use fearless_simd::{Level, dispatch, u8x64};
 
 use super::gather::gather;
 use crate::text::bits::low_bits;
@@ -22,7 +22,7 @@ use crate::text::shape::CellShape;
 use crate::text::syntax;
 
 /// The most cases that one window is searched for.
-const MOST_COPIES: usize = 4;
+const MOST_COPIES: usize = 3;
 
 /// The bytes from the start of one case to the start of the next, as often as they fit in 64.
 pub struct Stencil {
@@ -33,7 +33,7 @@ pub struct Stencil {
     /// The cases with every cell clear, and with every cell set, both folded.
     clear: [u8; 64],
     set: [u8; 64],
-    /// The alphabet's fold at each cell, and 0 elsewhere.
+    /// The alphabet's fold at each cell, and 0 elsewhere. Past the last case, it makes all bytes fit.
     fold: [u8; 64],
     /// A bit for each byte that is a cell.
     places: u64,
@@ -57,15 +57,15 @@ impl Reader<'_> {
             level: self.vectors?,
             cells,
             copies: (64 / length).min(MOST_COPIES),
-            clear: [0; 64],
-            set: [0; 64],
-            fold: [0; 64],
+            clear: [u8::MAX; 64],
+            set: [u8::MAX; 64],
+            fold: [u8::MAX; 64],
             places: 0,
             length,
             lines: self.line - start.line,
         };
         for (at, &byte) in spelling.iter().cycle().take(length * stencil.copies).enumerate() {
-            (stencil.clear[at], stencil.set[at]) = (byte, byte);
+            (stencil.clear[at], stencil.set[at], stencil.fold[at]) = (byte, byte, 0);
             if alphabet.cell(byte).is_some() {
                 (stencil.clear[at], stencil.set[at]) = (alphabet.clear, alphabet.set);
                 stencil.fold[at] = alphabet.fold;
@@ -81,7 +81,11 @@ impl Reader<'_> {
     pub fn repeats(&mut self, stencil: &Stencil, words: &mut [u64]) -> io::Result<usize> {
         self.buffer.want(MARGIN)?;
         let text = self.buffer.ahead();
-        let matched = dispatch!(stencil.level, simd => stencil.read(simd, text, words));
+        let matched = dispatch!(stencil.level, simd => match stencil.copies {
+            1 => stencil.read::<_, 1>(simd, text, words),
+            2 => stencil.read::<_, 2>(simd, text, words),
+            _ => stencil.read::<_, MOST_COPIES>(simd, text, words),
+        });
         self.buffer.advance(matched * stencil.length);
         self.line += matched as u64 * stencil.lines;
         Ok(matched)
@@ -90,26 +94,25 @@ impl Reader<'_> {
 
 impl Stencil {
     #[inline(always)]
-    fn read<S: Simd>(&self, simd: S, mut text: &[u8], words: &mut [u64]) -> usize {
+    fn read<S: Simd, const COPIES: usize>(&self, simd: S, text: &[u8], words: &mut [u64]) -> usize {
         let clear = u8x64::load_array_ref(simd, &self.clear);
         let set = u8x64::load_array_ref(simd, &self.set);
         let fold = u8x64::load_array_ref(simd, &self.fold);
-        let stride = self.length * self.copies;
-        let (spelling_bits, cell_bits) = (low_bits(stride), low_bits(self.cells));
-        let shifts = u64x4::from_fn(simd, |copy| (copy * self.cells % 64) as u64);
-        let mut matched = 0;
-        while let (Some(room), Some(window)) =
-            (words[matched..].first_chunk_mut::<MOST_COPIES>(), text.first_chunk())
-        {
+        let (stride, cell_bits) = (self.length * COPIES, low_bits(self.cells));
+        let (mut rest, mut matched) = (text, 0);
+        for room in words.as_chunks_mut::<COPIES>().0 {
+            let Some(window) = rest.first_chunk() else { break };
             let bytes = u8x64::load_array_ref(simd, window) | fold;
-            let not_clear = bytes.simd_ne(clear).to_bitmask();
-            if not_clear & bytes.simd_ne(set).to_bitmask() & spelling_bits != 0 {
+            let is_set = bytes.simd_eq(set);
+            if !(is_set | bytes.simd_eq(clear)).all_true() {
                 break;
             }
-            let cells = gather(simd, not_clear, self.places);
-            (u64x4::splat(simd, cells) >> shifts & cell_bits).store_array(room);
-            text = &text[stride..];
-            matched += self.copies;
+            let cells = gather(simd, is_set.to_bitmask(), self.places);
+            for (copy, word) in room.iter_mut().enumerate() {
+                *word = cells >> (copy * self.cells) & cell_bits;
+            }
+            rest = &rest[stride.min(64)..];
+            matched += COPIES;
         }
         matched
     }
