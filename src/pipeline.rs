@@ -15,6 +15,8 @@ use crate::text::{Input, SharedFile};
 
 /// A part takes long enough to repay handing it over, and little enough to free a core at once.
 const PART_SIZE: usize = 1 << 20;
+/// A smaller file costs least if it is read only once, in order.
+const READ_IN_ONE_GO: u64 = 256 << 10;
 
 /// What a file holds, or why it is refused.
 pub type Verdict = Result<Summary, Box<Refusal>>;
@@ -44,7 +46,7 @@ pub fn answer_file(
     let limit = SizeLimit::new(reading.max_file_size);
     let observed = |count: usize, end: u64| on_read(count).map(|()| limit.allowed(count, end));
     let metadata = file.metadata()?;
-    if !metadata.is_file() || metadata.len() < (2 * PART_SIZE) as u64 {
+    if !metadata.is_file() || metadata.len() < READ_IN_ONE_GO {
         let length = metadata.is_file().then_some(metadata.len());
         let input = Input::Stream(Box::new(Observed { source: file, offset: 0, observed }));
         return answer_input(input, length, &limit, reading, resources, reports);

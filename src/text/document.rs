@@ -7,8 +7,8 @@ use fearless_simd::Level;
 
 use super::buffer::Buffer;
 use super::input::Input;
-use super::page::{Page, SMALL_FILE};
-use super::reader::Reader;
+use super::page::{Page, SMALL_FILE, first_word_byte};
+use super::reader::{LOOK_AHEAD, Reader};
 use super::shape::Shapes;
 use super::signature::{OtherFormat, other_format};
 
@@ -29,9 +29,14 @@ pub enum Document<'a> {
 impl<'a> Document<'a> {
     pub fn open(input: Input<'a>, shapes: &'a Shapes, vectors: Option<Level>) -> io::Result<Self> {
         let mut buffer = buffer_of(input)?;
-        buffer.want(SMALL_FILE + 1)?;
+        let wordless = wordless_length(&buffer)?;
+        buffer.want(if wordless.is_some() { LOOK_AHEAD } else { SMALL_FILE + 1 })?;
         if let Some(format) = other_format(buffer.ahead()) {
             return Ok(Self::NotText(format));
+        }
+        if let Some(length) = wordless {
+            let is_small = length <= SMALL_FILE;
+            return Ok(Self::Plain { reader: Reader::new(buffer, 1, vectors), is_small });
         }
         let mut page = Page::new(buffer, shapes);
         if page.has_sample()? {
@@ -40,6 +45,22 @@ impl<'a> Document<'a> {
         let is_small = page.is_small();
         Ok(Self::Plain { reader: Reader::new(page.into_buffer(), 1, vectors), is_small })
     }
+}
+
+/// The length of the part of a file that is searched for a sample, if no heading can be in it.
+/// Reading that twice is far cheaper than fresh memory to hold it in.
+fn wordless_length(top: &Buffer) -> io::Result<Option<usize>> {
+    let Some(file) = top.file() else { return Ok(None) };
+    let (mut buffer, mut length) = (Buffer::of_file(file, top.offset()), 0);
+    while length < SMALL_FILE + LOOK_AHEAD && !buffer.is_exhausted() {
+        buffer.want(1)?;
+        if first_word_byte(buffer.ahead()).is_some() {
+            return Ok(None);
+        }
+        length += buffer.ahead().len();
+        buffer.advance(buffer.ahead().len());
+    }
+    Ok(Some(length))
 }
 
 fn buffer_of(input: Input) -> io::Result<Buffer> {

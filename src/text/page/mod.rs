@@ -20,5 +20,6 @@ mod lines;
 mod places;
 mod sections;
 
+pub use heading::first_word_byte;
 pub use lines::SMALL_FILE;
 pub use sections::Page;
