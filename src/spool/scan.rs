@@ -81,8 +81,12 @@ impl Walk {
         self.listing.is_none() && self.pending.is_empty()
     }
 
-    /// Lists up to `most` entries of one folder. It gives how many it took, and the inputs among them
-    /// in order of arrival.
+    /// Whether the next step goes on in the folder of the last one.
+    pub fn is_inside_a_folder(&self) -> bool {
+        self.listing.is_some()
+    }
+
+    /// Lists up to `most` entries of one folder. It gives how many it took, and the inputs among them.
     pub fn step(
         &mut self,
         inbox: &Root,
@@ -112,7 +116,6 @@ impl Walk {
                 break;
             }
         }
-        inputs.sort_unstable_by_key(|input| input.arrived);
         (taken, inputs)
     }
 

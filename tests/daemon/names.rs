@@ -178,6 +178,18 @@ fn the_later_also_stands_if_the_earlier_is_cut_short_or_both_meet_a_fault() {
 }
 
 #[test]
+fn the_later_also_stands_in_a_folder_that_takes_several_steps_to_list() {
+    const PAIRS: usize = 1200;
+    let home = Home::with("results.sync = false");
+    (0..PAIRS).for_each(|index| home.write(format!("inbox/{index}.in"), ROW));
+    // The file system's clock moves in ticks.
+    std::thread::sleep(std::time::Duration::from_millis(50));
+    (0..PAIRS).for_each(|index| home.write(format!("inbox/{index}"), ROW_1));
+    assert_eq!(home.run("run --once").brief().0, 0);
+    (0..PAIRS).for_each(|index| assert_eq!(home.read(format!("outbox/{index}.out")), "1\n"));
+}
+
+#[test]
 fn a_folder_named_like_an_unused_report_is_not_displaced() {
     let home = Home::new();
     home.drop_in("x.html/1.in", ROW);

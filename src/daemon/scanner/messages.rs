@@ -11,7 +11,7 @@ use crate::spool::{Fault, Findings, Sighting};
 pub enum Scan {
     /// Some inputs, as they were at or after `started`.
     Part { started: Instant, inputs: Vec<Sighting>, context: Arc<Context> },
-    /// A slow scan goes on, whether or not it has found inputs.
+    /// A scan of everything goes on, whether or not it has found inputs.
     UnderWay,
     /// The end of a scan of everything.
     Whole { started: Instant, findings: Findings },

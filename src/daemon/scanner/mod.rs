@@ -5,6 +5,7 @@
 //! a safety net, and goes so slowly that a large inbox costs little.
 
 mod messages;
+mod pass;
 mod pruner;
 mod thread;
 mod watch;

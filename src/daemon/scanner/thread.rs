@@ -8,11 +8,12 @@ use std::time::{Duration, Instant};
 use crossbeam_channel::{Receiver, Sender};
 
 use super::messages::{Scan, SharedCell};
+use super::pass::{Order, Pass};
 use super::pruner::Pruner;
 use super::watch::Watches;
 use crate::daemon::context::{Context, Current};
 use crate::os;
-use crate::spool::{Observer, Walk};
+use crate::spool::{Findings, Observer};
 
 /// Whoever removed a root gets this long to put another there before we make one.
 const GRACE: Duration = Duration::from_secs(1);
@@ -21,17 +22,18 @@ const RETRY: Duration = Duration::from_millis(250);
 /// After a scan, the rest lasts this many times as long, so that scans of a backlog stay linear.
 const REST_FACTOR: u32 = 10;
 const LONGEST_REST: Duration = Duration::from_secs(30);
-/// A slow scan rests this long after so many entries, which take about a 300th of that.
+/// A slow scan rests this long after each step, which takes about a 300th of that.
 const SLOW_REST: Duration = Duration::from_secs(1);
-const SLOW_ENTRIES: usize = 1000;
-/// Opening a folder costs about as much as looking at this many files.
-const FOLDER_COST: usize = 10;
+/// So many new folders take turns. Each holds descriptors, and most are done in one step.
+const MOST_PASSES: usize = 4;
 
 pub struct ScanThread {
     current: Current,
     scans: Sender<Scan>,
     follower: Follower,
     pruner: Pruner,
+    /// The new folders that are being listed.
+    new_folders: Vec<Pass>,
     /// The scan of everything that is under way.
     whole: Option<WholeScan>,
     /// The earliest time for a scan of everything that is asked for, and the time for the next one that is not.
@@ -42,10 +44,10 @@ pub struct ScanThread {
 }
 
 struct WholeScan {
-    walk: Walk,
+    pass: Pass,
     started: Instant,
-    /// When a slow scan goes on.
-    resumes_at: Option<Instant>,
+    is_slow: bool,
+    resumes_at: Instant,
 }
 
 impl ScanThread {
@@ -61,6 +63,7 @@ impl ScanThread {
             scans,
             follower,
             pruner: Pruner::default(),
+            new_folders: Vec::new(),
             whole: None,
             rested_at: now,
             next_whole: now,
@@ -95,6 +98,7 @@ impl ScanThread {
         });
         if self.displaced_at.is_some() {
             let _ = self.scans.send(Scan::Roots(found.clone().err()));
+            self.new_folders.clear();
             self.whole = None;
             self.follower
                 .shared
@@ -105,41 +109,51 @@ impl ScanThread {
         Some(self.current.get())
     }
 
-    /// Does what is due, and says when more is.
+    /// Takes one step of each pass that is due, and says when more is.
     fn scan_some(&mut self, context: &Arc<Context>) -> Instant {
-        self.scan_new_folders(context);
-        self.begin_whole_if_due();
-        let rescan = context.config.watch.rescan;
-        let Some(mut whole) = self.whole.take() else {
-            return self.next_wake().min(Instant::now() + rescan);
-        };
-        if whole.resumes_at.is_none_or(|time| time <= Instant::now()) {
-            let mut allowance = if whole.resumes_at.is_some() { SLOW_ENTRIES } else { usize::MAX };
-            while allowance > 0 && !whole.walk.is_done() {
-                allowance = allowance
-                    .saturating_sub(self.step(&mut whole.walk, allowance, context) + FOLDER_COST);
-                self.scan_new_folders(context);
-            }
-            whole.resumes_at =
-                Some(Instant::now() + SLOW_REST).filter(|_| whole.resumes_at.is_some());
+        let had_new_folders = self.step_new_folders(context);
+        self.begin_whole_if_due(context);
+        if let Some(whole) = self.whole.take_if(|whole| whole.resumes_at <= Instant::now()) {
+            self.step_whole(whole, context);
         }
-        if !whole.walk.is_done() {
-            let _ = self.scans.send(Scan::UnderWay);
-            let resumes_at = self.whole.insert(whole).resumes_at;
-            return resumes_at.map_or(self.next_wake(), |time| time.min(Instant::now() + rescan));
+        if had_new_folders {
+            return Instant::now();
         }
-        self.follower.watches.end_scan();
-        let now = Instant::now();
-        let busy = if whole.resumes_at.is_some() { Duration::ZERO } else { now - whole.started };
-        self.rested_at = now + (busy * REST_FACTOR).min(LONGEST_REST);
-        self.next_whole = self.rested_at.max(now + rescan);
-        let _ =
-            self.scans.send(Scan::Whole { started: whole.started, findings: whole.walk.findings });
-        self.pruner.prune_daily(context);
-        self.next_wake().min(now + rescan)
+        let due = self.whole.as_ref().map_or_else(|| self.next_wake(), |whole| whole.resumes_at);
+        due.min(Instant::now() + context.config.watch.rescan)
     }
 
-    fn begin_whole_if_due(&mut self) {
+    /// False if there were none.
+    fn step_new_folders(&mut self, context: &Arc<Context>) -> bool {
+        let mut passes = std::mem::take(&mut self.new_folders);
+        while passes.len() < MOST_PASSES
+            && let Some(folder) = self.follower.shared.with(|shared| shared.new_folders.pop())
+        {
+            passes.push(Pass::new(&folder, Order::OfArrival, context));
+        }
+        let had_any = !passes.is_empty();
+        self.follower.watches.renew(true);
+        for mut pass in passes {
+            self.step(&mut pass, context);
+            if !pass.is_done() {
+                self.new_folders.push(pass);
+                continue;
+            }
+            // Only a scan of everything reports these.
+            let Findings { faults, special, .. } = pass.into_findings();
+            if !faults.is_empty() || !special.is_empty() {
+                self.follower.shared.with(|shared| shared.wants_whole = true);
+            }
+        }
+        self.follower.watches.renew(false);
+        had_any
+    }
+
+    /// A scan that is asked for takes the place of a slow one, and waits for the end of any other.
+    fn begin_whole_if_due(&mut self, context: &Arc<Context>) {
+        if self.whole.as_ref().is_some_and(|whole| !whole.is_slow) {
+            return;
+        }
         let now = Instant::now();
         let is_wanted = self.follower.shared.with(|shared| {
             let is_wanted = shared.wants_whole && (shared.wants_whole_now || now >= self.rested_at);
@@ -151,47 +165,47 @@ impl ScanThread {
         if is_wanted || self.whole.is_none() && now >= self.next_whole {
             let is_slow = std::mem::replace(&mut self.follower.all_send_events, true) && !is_wanted;
             self.follower.watches.begin_scan();
-            self.whole = Some(WholeScan {
-                walk: Walk::new(Path::new("")),
-                started: now,
-                resumes_at: is_slow.then_some(now),
-            });
+            // A slow scan would hold a large folder's inputs for minutes.
+            let order = if is_slow { Order::AsListed } else { Order::OfArrival };
+            let pass = Pass::new(Path::new(""), order, context);
+            self.whole = Some(WholeScan { pass, started: now, is_slow, resumes_at: now });
         }
     }
 
+    fn step_whole(&mut self, mut whole: WholeScan, context: &Arc<Context>) {
+        self.step(&mut whole.pass, context);
+        let now = Instant::now();
+        if !whole.pass.is_done() {
+            let _ = self.scans.send(Scan::UnderWay);
+            whole.resumes_at = if whole.is_slow { now + SLOW_REST } else { now };
+            self.whole = Some(whole);
+            return;
+        }
+        self.follower.watches.end_scan();
+        let WholeScan { pass, started, is_slow, .. } = whole;
+        let busy = if is_slow { Duration::ZERO } else { now - started };
+        self.rested_at = now + (busy * REST_FACTOR).min(LONGEST_REST);
+        self.next_whole = self.rested_at.max(now + context.config.watch.rescan);
+        let _ = self.scans.send(Scan::Whole { started, findings: pass.into_findings() });
+        self.pruner.prune_daily(context);
+    }
+
+    /// When the next scan of everything may begin.
     fn next_wake(&self) -> Instant {
-        if self.follower.shared.with(|shared| shared.wants_whole) {
-            self.rested_at
-        } else {
-            self.next_whole
-        }
+        self.follower.shared.with(|shared| match (shared.wants_whole, shared.wants_whole_now) {
+            (true, true) => Instant::now(),
+            (true, false) => self.rested_at,
+            (false, _) => self.next_whole,
+        })
     }
 
-    fn scan_new_folders(&mut self, context: &Arc<Context>) {
-        while let Some(folder) = self.follower.shared.with(|shared| shared.new_folders.pop()) {
-            let mut walk = Walk::new(&folder);
-            self.follower.watches.renew(true);
-            while !walk.is_done() {
-                self.step(&mut walk, usize::MAX, context);
-            }
-            self.follower.watches.renew(false);
-            // Only a scan of everything reports these.
-            if !walk.findings.faults.is_empty() || !walk.findings.special.is_empty() {
-                self.follower.shared.with(|shared| shared.wants_whole = true);
-            }
-        }
-    }
-
-    /// Takes one step of a walk, and says how many entries that had.
-    fn step(&mut self, walk: &mut Walk, most: usize, context: &Arc<Context>) -> usize {
-        let started = Instant::now();
-        let (taken, inputs) =
-            walk.step(&context.spool.inbox, &context.config, most, &mut self.follower);
-        if !inputs.is_empty() {
-            self.follower.shared.with(|shared| shared.touching = None);
-            let _ = self.scans.send(Scan::Part { started, inputs, context: context.clone() });
-        }
-        taken
+    fn step(&mut self, pass: &mut Pass, context: &Arc<Context>) {
+        let shared = self.follower.shared.clone();
+        pass.step(context, &mut self.follower, |part| {
+            // Waiting for the event loop is no hang.
+            shared.with(|shared| shared.touching = None);
+            let _ = self.scans.send(part);
+        });
     }
 }
 
