@@ -57,17 +57,19 @@ fn sweep(words: &[u64], length: usize, flip_first: bool, mut visit: impl FnMut(u
     // What earlier flips do to the first two bowls of the next word.
     let mut spill = if flip_first { 0b11 } else { 0 };
     let mut mended = 0;
-    for (index, word) in words.iter().enumerate() {
-        let bowls = word ^ spill;
-        mended = bowls ^ bowls << 1;
-        for stride in [3, 6, 12, 24, 48] {
-            mended ^= mended << stride;
-        }
-        mended &= low_bits(length - index * 64);
+    for (index, &word) in words.iter().enumerate() {
+        // Dividing the two apart lets both sweeps of a short row share the work on its word.
+        mended = (divided(word) ^ divided(spill)) & low_bits(length - index * 64);
         spill = mended >> 62 ^ mended >> 63;
         flips += mended.count_ones();
         visit(mended);
     }
     let is_last_upright = mended >> (length.wrapping_sub(1) % 64) == 0;
     if is_last_upright { Answer::new(flips) } else { Answer::IMPOSSIBLE }
+}
+
+/// The first 64 terms of `bowls` / (1+t+t²).
+#[inline(always)]
+fn divided(bowls: u64) -> u64 {
+    [3, 6, 12, 24, 48].iter().fold(bowls ^ bowls << 1, |sum, stride| sum ^ sum << stride)
 }
