@@ -1,10 +1,14 @@
 //! Large files: speed through each interface, growth with size, and memory.
 
 use std::fs::{self, File};
+use std::os::unix::fs::FileExt;
 use std::path::Path;
 use std::process::{Command, Stdio};
+use std::sync::atomic::{AtomicU64, Ordering};
+use std::time::Instant;
 
 use anyhow::{Context, Result, ensure};
+use rustix::thread::{CpuSet, sched_getaffinity, sched_setaffinity};
 
 use crate::rig::*;
 use crate::spellings::FORMS;
@@ -52,6 +56,10 @@ pub fn solve(rig: &Rig) -> Result<()> {
             "`contest.c`",
             Target::Faster(*least),
         );
+        for (place, file) in [("the disk's cache", &on_disk), ("tmpfs", &input)] {
+            let times = in_turn(ROUNDS, || solve_file(file), || only_read(file))?;
+            print_times(&format!("{work}, from {place}"), times, "only reading it", Target::None);
+        }
 
         let stored = |command: &mut Command| {
             run(command.stdout(File::create(rig.memory.path().join("answers"))?))
@@ -185,6 +193,29 @@ fn puzzle_of(recipe: &str) -> &str {
 
 fn solve_file(input: &Path) -> Result<f64> {
     run_silently(dropsolve("solve").arg(input))
+}
+
+/// Times the least that any solver does: a thread on each core reads its share, and looks at none of it.
+fn only_read(input: &Path) -> Result<f64> {
+    const PIECE: usize = 128 << 10;
+    let (start, file, allowed) = (Instant::now(), File::open(input)?, sched_getaffinity(None)?);
+    let cores = (0..CpuSet::MAX_CPU).filter(|&core| allowed.is_set(core));
+    let next_offset = AtomicU64::new(0);
+    let read_on = |core: usize| -> std::io::Result<()> {
+        let (mut only, mut piece) = (CpuSet::new(), vec![0; PIECE]);
+        only.set(core);
+        sched_setaffinity(None, &only)?;
+        while file.read_at(&mut piece, next_offset.fetch_add(PIECE as u64, Ordering::Relaxed))? > 0
+        {
+        }
+        Ok(())
+    };
+    let has_read = std::thread::scope(|scope| {
+        let threads: Vec<_> = cores.map(|core| scope.spawn(move || read_on(core))).collect();
+        threads.into_iter().all(|thread| matches!(thread.join(), Ok(Ok(()))))
+    });
+    ensure!(has_read, "cannot read {input:?}");
+    Ok(start.elapsed().as_secs_f64())
 }
 
 /// Times `run --once` on copies of an input. The inbox is in memory, and the outbox in `place`.
