@@ -32,10 +32,12 @@ impl Rig {
             seed: std::env::var("BENCH_SEED").unwrap_or_else(|_| "2027".into()),
             folders: Cell::new(0),
         };
-        for (name, flags) in
-            [("contest", &["-O3", "-march=native"]), ("floor", &["-O2", "-pthread"])]
-        {
-            let source = format!("{PROJECT}/benches/peers/{name}.c");
+        for (name, source, flags) in [
+            ("contest", "contest.c", "-O3 -march=native"),
+            ("floor", "floor.c", "-O2 -pthread"),
+            ("careful-floor", "floor.c", "-O2 -pthread -DCAREFUL=1"),
+        ] {
+            let (source, flags) = (format!("{PROJECT}/benches/peers/{source}"), flags.split(' '));
             run(Command::new("cc").args(flags).arg(source).arg("-o").arg(rig.peer(name)))?;
         }
         Ok(rig)
