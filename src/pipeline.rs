@@ -163,6 +163,10 @@ impl Sink for All<'_, '_> {
         self.0.iter().any(|report| report.wants_plan(size))
     }
 
+    fn cases_before_plans(&self) -> u64 {
+        self.0.iter().map(|report| report.cases_before_plans()).min().unwrap_or(0)
+    }
+
     fn planned(&mut self, answer: Answer, plan: &Plan) -> io::Result<()> {
         self.0.iter_mut().try_for_each(|report| report.planned(answer, plan))
     }

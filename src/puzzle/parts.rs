@@ -29,8 +29,9 @@ pub fn answer_in_parts(
         let is_sure = solve(reader, &mut answers) && answers.flush().is_ok();
         is_sure.then_some(found)
     };
+    let end = answers.end_of_run(declared);
     splitter.read(reader, cut, solve_part, |found| {
-        let fits_count = found.len() as u64 <= declared - answers.count();
+        let fits_count = found.len() as u64 <= end - answers.count();
         if fits_count {
             answers.pass_on(&found)?;
         }

@@ -38,10 +38,10 @@ impl Repeats {
         solve: impl Fn(u64) -> Answer,
     ) -> io::Result<()> {
         self.words.resize(BATCH as usize, 0);
-        let before = answers.count();
+        let (before, end) = (answers.count(), answers.end_of_run(declared));
         let mut stencil = reader.stencil_since(start, shape);
         loop {
-            let room = &mut self.words[..(declared - answers.count()).min(BATCH) as usize];
+            let room = &mut self.words[..(end - answers.count()).min(BATCH) as usize];
             let count = match &stencil {
                 Some(stencil) => reader.repeats(stencil, room)?,
                 None => reader.plain_cases(shape, room)?,

@@ -21,6 +21,11 @@ pub trait Sink {
         false
     }
 
+    /// So many of the next cases go to [`Sink::answers`], whatever [`Sink::wants_plan`] says now.
+    fn cases_before_plans(&self) -> u64 {
+        0
+    }
+
     /// Takes the next answer with its plan.
     fn planned(&mut self, answer: Answer, _plan: &Plan) -> io::Result<()> {
         self.answers(&[answer])
@@ -39,6 +44,7 @@ pub struct Answers<'a> {
     sink: &'a mut dyn Sink,
     batch: Vec<Answer>,
     count: u64,
+    cases_before_plans: u64,
     /// The last line has no line end, and more of it would change the answers.
     pub open_ended: bool,
     pub stated: Vec<StatedAnswer>,
@@ -52,7 +58,8 @@ impl<'a> Answers<'a> {
 
     pub fn new(sink: &'a mut dyn Sink) -> Self {
         let (batch, count, open_ended, stated, notes, has_count) = Default::default();
-        Self { sink, batch, count, open_ended, stated, notes, has_count }
+        let cases_before_plans = sink.cases_before_plans();
+        Self { sink, batch, count, cases_before_plans, open_ended, stated, notes, has_count }
     }
 
     pub fn count(&self) -> u64 {
@@ -60,7 +67,16 @@ impl<'a> Answers<'a> {
     }
 
     pub fn wants_plan(&self, size: usize) -> bool {
-        self.sink.wants_plan(size)
+        self.count >= self.cases_before_plans && self.sink.wants_plan(size)
+    }
+
+    /// The count at which a run of answers with no plans has to end, in a file of `declared` cases.
+    pub fn end_of_run(&self, declared: u64) -> u64 {
+        if self.count < self.cases_before_plans {
+            declared.min(self.cases_before_plans)
+        } else {
+            declared
+        }
     }
 
     /// Adds the answer to a case of `size` nodes or cells. `plan` runs only if the sink asks.

@@ -35,9 +35,12 @@ impl Sink for OneCase<'_> {
         }
     }
 
-    /// Answers without plans come in batches, which would hide when the case is next.
     fn wants_plan(&self, size: usize) -> bool {
         self.seen < self.number && self.report.wants_plan(size)
+    }
+
+    fn cases_before_plans(&self) -> u64 {
+        self.number.saturating_sub(self.seen + 1)
     }
 
     fn planned(&mut self, answer: Answer, plan: &Plan) -> io::Result<()> {

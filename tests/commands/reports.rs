@@ -107,3 +107,29 @@ fn one_case_is_picked_in_every_form() {
     home.write("bad", [ROW, "0 1\n"].concat());
     assert_eq!(home.run("solve --case 1 bad").brief(), (1, ""));
 }
+
+#[test]
+fn a_picked_case_has_the_plan_that_it_has_among_all() {
+    let home = Home::empty();
+    let samples = format!("Sample Input\n{}Sample Output\n3\n", ROW.repeat(40));
+    home.write("page", samples.clone() + &samples.replace(ROW, ROW_1));
+    // Each of these is large enough to be shared out among the cores.
+    home.shell(
+        "\"$0\" generate bowls --cases 100000 --seed 1 > rows; \"$0\" generate flip --cases 200000 --seed 1 > boards
+         \"$0\" generate stone --cases 4000 --nodes 100-199 --seed 1 > trees",
+    );
+    for file in ["page", "rows", "boards", "trees"] {
+        let cases = |flags: &str| {
+            let report = objects(&home.run(&format!("solve --json --explain {flags}{file}")));
+            report[0]["cases"].as_array().unwrap().clone()
+        };
+        let all = cases("");
+        for index in [0, 1, 39, 40, all.len() / 2 + 1, all.len() * 2 / 3, all.len() - 1] {
+            assert_eq!(
+                cases(&format!("--case {} ", index + 1)),
+                all[index..=index],
+                "{file}, {index}"
+            );
+        }
+    }
+}
