@@ -26,9 +26,7 @@ pub const PLAN_BYTES_PER_NODE: usize = 40;
 const NEVER_A_CHILD: u32 = u32::MAX;
 /// A tree of this size stays in the cache by itself.
 const CACHED_NODES: usize = 1 << 16;
-/// Numbers this far apart have the same role in records of 0, 1, 2 or 4 children.
-const IN_STEP: usize = 12;
-/// The pairs of them that are looked at to tell whether labels run in order.
+/// The steps from one label to the next that are looked at to tell whether they run in order.
 const SAMPLE: usize = 16;
 /// The reports whose nodes are fetched together.
 const STRIDE: usize = 512;
@@ -136,12 +134,12 @@ impl<'a> Tree<'a> {
 
     /// Brings nodes into the cache. Fetching many in a loop of its own lets the waits overlap.
     #[inline(always)]
-    pub fn warm<T: Copy>(&self, items: &[T], label: impl Fn(T) -> u32) {
+    fn warm(&self, labels: &[u32]) {
         // The processor sees for itself what is coming if the labels run in order.
-        let steps = items.iter().zip(items.get(IN_STEP..).unwrap_or_default()).take(SAMPLE);
-        let mut jumps = steps.map(|(&item, &later)| label(item).abs_diff(label(later)) as usize);
-        if self.nodes.len() > CACHED_NODES && jumps.any(|jump| jump > CACHED_NODES) {
-            fetch(self.nodes, items.iter().map(|&item| label(item)));
+        let mut steps =
+            labels.windows(2).take(SAMPLE).map(|pair| pair[0].abs_diff(pair[1]) as usize);
+        if self.nodes.len() > CACHED_NODES && steps.any(|step| step > CACHED_NODES) {
+            fetch(self.nodes, labels.iter().copied());
         }
     }
 
@@ -188,7 +186,7 @@ impl<'a> Tree<'a> {
     #[inline(always)]
     fn report_some(&mut self, mut lists: Lists, round: u32) -> Lists {
         let end = lists.reported + STRIDE;
-        self.warm(&self.reports[lists.reported..end.min(lists.known)], |parent| parent);
+        self.warm(&self.reports[lists.reported..end.min(lists.known)]);
         while lists.reported < end.min(lists.known) {
             let node = &mut self.nodes[self.reports[lists.reported] as usize];
             lists.reported += 1;
