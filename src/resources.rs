@@ -94,6 +94,7 @@ impl<'a> Core<'a> {
             os::leave_core(parent);
             work(&self);
         });
+        // It has to run once in order to leave.
         thread::yield_now();
         helper.ok()
     }

@@ -47,7 +47,7 @@ impl<'a> Document<'a> {
     }
 }
 
-/// The length of the part of a file that is searched for a sample, if no heading can be in it.
+/// A file's length, counted no further than a sample is searched for, if no heading can be in that.
 /// Reading that twice is far cheaper than fresh memory to hold it in.
 fn wordless_length(top: &Buffer) -> io::Result<Option<usize>> {
     let Some(file) = top.file() else { return Ok(None) };

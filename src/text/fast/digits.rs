@@ -92,6 +92,7 @@ pub fn convert<S: Simd>(simd: S, text: &[u8], numbers: &mut [u32]) -> Converted 
         let odd = four_groups(simd, values, lasts >> 8, are_long);
         for group in 0..8 {
             let found = if group % 2 == 0 { &even } else { &odd };
+            // The remainder changes nothing, and spares the bounds check.
             let start = (lasts & low_bits(group * 8)).count_ones() as usize % WINDOW_NUMBERS;
             slots[start..][..GROUP_NUMBERS].copy_from_slice(&found.as_chunks::<4>().0[group / 2]);
         }

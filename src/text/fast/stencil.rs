@@ -111,6 +111,7 @@ impl Stencil {
             for (copy, word) in room.iter_mut().enumerate() {
                 *word = cells >> (copy * self.cells) & cell_bits;
             }
+            // No stride is longer, and saying so spares the bounds check.
             rest = &rest[stride.min(64)..];
             matched += COPIES;
         }
