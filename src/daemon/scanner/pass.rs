@@ -1,4 +1,4 @@
-//! One walk through a folder and all below it, in steps so short that nothing else has to wait.
+//! One walk through a folder and all below it, in short steps, so that walks can take turns.
 
 use std::path::Path;
 use std::sync::Arc;
@@ -14,17 +14,17 @@ const STEP: usize = 1000;
 /// Opening a folder costs about as much as looking at this many files.
 const FOLDER_COST: usize = 10;
 
-/// The order in which the inputs of one folder are told.
+/// When the inputs that have been found are told, in order of arrival.
 #[derive(Clone, Copy, PartialEq)]
-pub enum Order {
-    /// They are held until the whole folder has been listed.
-    OfArrival,
-    AsListed,
+pub enum Telling {
+    /// Once their whole folder has been listed.
+    ByFolder,
+    ByStep,
 }
 
 pub struct Pass {
     walk: Walk,
-    order: Order,
+    telling: Telling,
     held: Vec<Sighting>,
     untold: vec::IntoIter<Sighting>,
     /// When the listing of the held or untold inputs began, and under which settings.
@@ -32,10 +32,10 @@ pub struct Pass {
 }
 
 impl Pass {
-    pub fn new(folder: &Path, order: Order, context: &Arc<Context>) -> Self {
+    pub fn new(folder: &Path, telling: Telling, context: &Arc<Context>) -> Self {
         let (held, untold) = Default::default();
         let began = (Instant::now(), context.clone());
-        Self { walk: Walk::new(folder), order, held, untold, began }
+        Self { walk: Walk::new(folder), telling, held, untold, began }
     }
 
     pub fn is_done(&self) -> bool {
@@ -46,7 +46,7 @@ impl Pass {
         self.walk.findings
     }
 
-    /// A folder's inputs are told before the next folder is touched, since that may hang.
+    /// A folder's inputs are told before this pass touches its next folder, which may hang.
     pub fn step(
         &mut self,
         context: &Arc<Context>,
@@ -55,15 +55,16 @@ impl Pass {
     ) {
         let mut spent = 0;
         while spent < STEP && !self.is_done() {
-            spent += if self.untold.len() > 0 {
-                STEP
-            } else {
-                FOLDER_COST + self.list(STEP - spent, context, observer)
-            };
+            if self.untold.len() == 0 {
+                spent += FOLDER_COST + self.list(STEP - spent, context, observer);
+            }
             let inputs: Vec<_> = self.untold.by_ref().take(STEP).collect();
             if !inputs.is_empty() {
                 let (started, context) = self.began.clone();
                 tell(Scan::Part { started, inputs, context });
+            }
+            if self.untold.len() > 0 {
+                return;
             }
         }
     }
@@ -76,7 +77,7 @@ impl Pass {
         let Context { spool, config, .. } = &**context;
         let (taken, inputs) = self.walk.step(&spool.inbox, config, most, observer);
         self.held.extend(inputs);
-        if self.order == Order::AsListed || !self.walk.is_inside_a_folder() {
+        if self.telling == Telling::ByStep || !self.walk.is_inside_a_folder() {
             self.held.sort_unstable_by_key(|input| input.arrived);
             self.untold = mem::take(&mut self.held).into_iter();
         }

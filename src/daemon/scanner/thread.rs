@@ -8,7 +8,7 @@ use std::time::{Duration, Instant};
 use crossbeam_channel::{Receiver, Sender};
 
 use super::messages::{Scan, SharedCell};
-use super::pass::{Order, Pass};
+use super::pass::{Pass, Telling};
 use super::pruner::Pruner;
 use super::watch::Watches;
 use crate::daemon::context::{Context, Current};
@@ -129,7 +129,7 @@ impl ScanThread {
         while passes.len() < MOST_PASSES
             && let Some(folder) = self.follower.shared.with(|shared| shared.new_folders.pop())
         {
-            passes.push(Pass::new(&folder, Order::OfArrival, context));
+            passes.push(Pass::new(&folder, Telling::ByFolder, context));
         }
         let had_any = !passes.is_empty();
         self.follower.watches.renew(true);
@@ -166,8 +166,8 @@ impl ScanThread {
             let is_slow = std::mem::replace(&mut self.follower.all_send_events, true) && !is_wanted;
             self.follower.watches.begin_scan();
             // A slow scan would hold a large folder's inputs for minutes.
-            let order = if is_slow { Order::AsListed } else { Order::OfArrival };
-            let pass = Pass::new(Path::new(""), order, context);
+            let telling = if is_slow { Telling::ByStep } else { Telling::ByFolder };
+            let pass = Pass::new(Path::new(""), telling, context);
             self.whole = Some(WholeScan { pass, started: now, is_slow, resumes_at: now });
         }
     }
