@@ -201,11 +201,13 @@ impl ScanThread {
 
     fn step(&mut self, pass: &mut Pass, context: &Arc<Context>) {
         let shared = self.follower.shared.clone();
+        // Waiting for the event loop is no hang.
+        let touch_nothing = || shared.with(|shared| shared.touching = None);
         pass.step(context, &mut self.follower, |part| {
-            // Waiting for the event loop is no hang.
-            shared.with(|shared| shared.touching = None);
+            touch_nothing();
             let _ = self.scans.send(part);
         });
+        touch_nothing();
     }
 }
 
