@@ -114,7 +114,7 @@ impl ScanThread {
         let had_new_folders = self.step_new_folders(context);
         self.begin_whole_if_due(context);
         if let Some(whole) = self.whole.take_if(|whole| whole.resumes_at <= Instant::now()) {
-            self.step_whole(whole, context);
+            self.step_whole(whole, had_new_folders, context);
         }
         if had_new_folders {
             return Instant::now();
@@ -172,10 +172,11 @@ impl ScanThread {
         }
     }
 
-    fn step_whole(&mut self, mut whole: WholeScan, context: &Arc<Context>) {
+    /// Its end says that everything has been told, so that waits for the new folders.
+    fn step_whole(&mut self, mut whole: WholeScan, has_new_folders: bool, context: &Arc<Context>) {
         self.step(&mut whole.pass, context);
         let now = Instant::now();
-        if !whole.pass.is_done() {
+        if !whole.pass.is_done() || has_new_folders {
             let _ = self.scans.send(Scan::UnderWay);
             whole.resumes_at = if whole.is_slow { now + SLOW_REST } else { now };
             self.whole = Some(whole);
