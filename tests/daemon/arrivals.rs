@@ -90,6 +90,22 @@ fn a_folder_that_is_deleted_and_made_again_is_watched_again() {
 }
 
 #[test]
+fn a_tree_that_is_swapped_while_it_is_listed_leaves_the_new_one_its_watches() {
+    let home = Home::with("watch.rescan = '1h'");
+    home.shell("mkdir old new; (cd old; seq 4000 | xargs mkdir); (cd new; seq 20 | xargs mkdir)");
+    home.write("old/first.in", ROW);
+    let _daemon = home.start();
+    home.rename("old", "inbox/set");
+    home.wait_for_file("outbox/set/first.out", "3\n");
+    home.rename("inbox/set", "old");
+    home.rename("new", "inbox/set");
+    // Nothing shows when the old tree's listing has ended.
+    std::thread::sleep(std::time::Duration::from_secs(1));
+    (1..=20).for_each(|folder| home.drop_in(format!("set/{folder}/a.in"), ROW));
+    (1..=20).for_each(|folder| home.wait_for_file(&format!("outbox/set/{folder}/a.out"), "3\n"));
+}
+
+#[test]
 fn hard_links_and_odd_times() {
     let home = Home::new();
     let _daemon = home.start();

@@ -137,6 +137,13 @@ impl Watches {
         if !self.renews && self.folders.get(&path) == Some(&folder.ino()) {
             return true;
         }
+        // A watch goes by path. Another folder or a link may get there, even during the call.
+        let is_in_place = || {
+            path.metadata().map(|found| (found.dev(), found.ino()) == (folder.dev(), folder.ino()))
+        };
+        if matches!(is_in_place(), Ok(false)) {
+            return false;
+        }
         if self.folders.remove(&path).is_some() {
             let _ = watcher.unwatch(&path);
         }
@@ -151,11 +158,7 @@ impl Watches {
             }
             return false;
         }
-        // A watch goes by path, and a link may have been put in the way since the folder was opened.
-        if !path
-            .metadata()
-            .is_ok_and(|watched| (watched.dev(), watched.ino()) == (folder.dev(), folder.ino()))
-        {
+        if !matches!(is_in_place(), Ok(true)) {
             let _ = watcher.unwatch(&path);
             return false;
         }
