@@ -2,12 +2,13 @@
 
 use std::fs::File;
 use std::io::{self, Read, Seek};
-use std::os::unix::fs::FileExt;
+use std::os::unix::fs::{FileExt, FileTypeExt};
 use std::sync::atomic::{AtomicBool, Ordering};
 
 use bytesize::ByteSize;
 use fearless_simd::Level;
 
+use crate::os;
 use crate::puzzle::{self, Answer, Error, Options, Plan, Puzzle, Refusal, Sink, Summary};
 use crate::report::Report;
 use crate::resources::Resources;
@@ -46,6 +47,9 @@ pub fn answer_file(
     let limit = SizeLimit::new(reading.max_file_size);
     let observed = |count: usize, end: u64| on_read(count).map(|()| limit.allowed(count, end));
     let metadata = file.metadata()?;
+    if metadata.file_type().is_fifo() {
+        os::widen_pipe(file);
+    }
     if !metadata.is_file() || metadata.len() < READ_IN_ONE_GO {
         let length = metadata.is_file().then_some(metadata.len());
         let input = Input::Stream(Box::new(Observed { source: file, offset: 0, observed }));

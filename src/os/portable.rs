@@ -101,3 +101,5 @@ pub mod children {
         Vec::new()
     }
 }
+
+pub fn widen_pipe(_pipe: &File) {}

@@ -1,4 +1,4 @@
-//! Leases, `syncfs` and `renameat2`.
+//! Leases, `syncfs`, `renameat2`, holes and pipes.
 
 use std::ffi::OsStr;
 use std::fs::File;
@@ -81,4 +81,11 @@ pub fn next_data(file: &File, range: Range<u64>) -> Option<Range<u64>> {
         Err(_) => range,
     };
     Some(data).filter(|data| !data.is_empty())
+}
+
+/// Lets a pipe's writer get further ahead of its reader, so that they wake each other less often.
+pub fn widen_pipe(pipe: &File) {
+    /// Four times the default. More is no faster.
+    const BYTES: usize = 256 << 10;
+    let _ = rustix::pipe::fcntl_setpipe_size(pipe, BYTES);
 }
