@@ -5,7 +5,7 @@ use std::path::Path;
 use std::process::Command;
 use std::time::{Duration, Instant};
 
-use anyhow::{Result, ensure};
+use anyhow::{Context, Result, ensure};
 use rustix::process::{Pid, Signal, kill_process};
 
 use crate::latency::Dropper;
@@ -30,32 +30,27 @@ fn behind_large_trees(rig: &Rig) -> Result<()> {
         fs::hard_link(&tree, home.join("staging/tree"))?;
         fs::rename(home.join("staging/tree"), home.join(format!("inbox/tree-{index}")))?;
     }
-    let slowest = slowest_of_five(&home, "")?;
+    let (mut dropper, mut slowest) = (Dropper::new(&home, "")?, 0.0_f64);
+    for _ in 0..5 {
+        slowest = slowest.max(dropper.time_one()? * 1000.0);
+    }
     ensure!(home.join("inbox/tree-15").exists(), "the trees were done too soon");
     print_amount("A tiny file behind 16 large trees, slowest of 5", slowest, 50.0, "ms");
     Ok(())
 }
 
+/// Files are dropped one after another while the backlog is listed, and until a third of it is done.
 fn behind_a_backlog(rig: &Rig) -> Result<()> {
     let home = rig.filled(&rig.disk, "inbox/busy", 100_000)?;
     let _daemon = Background::start(&mut dropsolve("run"), &home)?;
-    let slowest = slowest_of_five(&home, "quiet/")?;
-    ensure!(
-        fs::read_dir(home.join("inbox/busy"))?.count() > 10_000,
-        "the backlog was done too soon"
-    );
-    print_amount(
-        "A tiny file behind 100,000 in another folder, slowest of 5",
-        slowest,
-        250.0,
-        "ms",
-    );
+    let (mut dropper, mut times) = (Dropper::new(&home, "quiet/")?, Vec::new());
+    while !home.join("outbox/busy/33000.out").exists() {
+        times.push(dropper.time_one()? * 1000.0);
+    }
+    let work = format!("A tiny file behind 100,000 in another folder, slowest of {}", times.len());
+    let slowest = times.into_iter().reduce(f64::max).context("the backlog was done too soon")?;
+    print_amount(&work, slowest, 250.0, "ms");
     Ok(())
-}
-
-fn slowest_of_five(home: &Path, folder: &str) -> Result<f64> {
-    let mut dropper = Dropper::new(home, folder)?;
-    (0..5).try_fold(0.0, |slowest, _| Ok(f64::max(slowest, dropper.time_one()? * 1000.0)))
 }
 
 fn in_a_new_folder(rig: &Rig) -> Result<()> {

@@ -39,7 +39,7 @@ pub fn solve(rig: &Rig) -> Result<()> {
         let input = rig.input(recipe)?;
         beside_contest(rig, work, recipe, &input, least)?;
     }
-    // These two are so fast that the kernel's copying is half of their time.
+    // These two are so fast that the kernel's copying counts.
     for (work, recipe, least) in &INPUTS[..2] {
         let (puzzle, input, on_disk) =
             (puzzle_of(recipe), rig.input(recipe)?, rig.disk.path().join(recipe));
