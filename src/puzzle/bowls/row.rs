@@ -55,11 +55,13 @@ pub fn quiet_bowls(length: usize) -> impl Iterator<Item = usize> {
 fn sweep(words: &[u64], length: usize, flip_first: bool, mut visit: impl FnMut(u64)) -> Answer {
     let mut flips = u32::from(flip_first);
     // What earlier flips do to the first two bowls of the next word.
-    let mut spill = if flip_first { 0b11 } else { 0 };
+    let mut spill = 0;
+    // The first flip is divided apart, so that both sweeps of a short row share the rest.
+    let mut of_first_flip = if flip_first { divided(0b11) } else { 0 };
     let mut mended = 0;
     for (index, &word) in words.iter().enumerate() {
-        // Dividing the two apart lets both sweeps of a short row share the work on its word.
-        mended = (divided(word) ^ divided(spill)) & low_bits(length - index * 64);
+        mended = divided(word ^ spill) ^ std::mem::take(&mut of_first_flip);
+        mended &= low_bits(length - index * 64);
         spill = mended >> 62 ^ mended >> 63;
         flips += mended.count_ones();
         visit(mended);
