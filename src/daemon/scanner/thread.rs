@@ -7,7 +7,7 @@ use std::time::{Duration, Instant};
 
 use crossbeam_channel::{Receiver, Sender};
 
-use super::messages::{Scan, SharedCell};
+use super::messages::{Scan, Shared, SharedCell};
 use super::pass::{Pass, Telling};
 use super::pruner::Pruner;
 use super::watch::Watches;
@@ -116,11 +116,17 @@ impl ScanThread {
         if let Some(whole) = self.whole.take_if(|whole| whole.resumes_at <= Instant::now()) {
             self.step_whole(whole, had_new_folders, context);
         }
-        if had_new_folders {
-            return Instant::now();
-        }
-        let due = self.whole.as_ref().map_or_else(|| self.next_wake(), |whole| whole.resumes_at);
-        due.min(Instant::now() + context.config.watch.rescan)
+        let now = Instant::now();
+        let due = match &self.whole {
+            _ if had_new_folders => now,
+            Some(whole) => whole.resumes_at,
+            None => self
+                .follower
+                .shared
+                .with(|shared| self.wanted_at(shared, now))
+                .unwrap_or(self.next_whole),
+        };
+        due.min(now + context.config.watch.rescan)
     }
 
     /// False if there were none.
@@ -156,7 +162,7 @@ impl ScanThread {
         }
         let now = Instant::now();
         let is_wanted = self.follower.shared.with(|shared| {
-            let is_wanted = shared.wants_whole && (shared.wants_whole_now || now >= self.rested_at);
+            let is_wanted = self.wanted_at(shared, now).is_some_and(|time| time <= now);
             if is_wanted {
                 (shared.wants_whole, shared.wants_whole_now) = (false, false);
             }
@@ -191,13 +197,9 @@ impl ScanThread {
         self.pruner.prune_daily(context);
     }
 
-    /// When the next scan of everything may begin.
-    fn next_wake(&self) -> Instant {
-        self.follower.shared.with(|shared| match (shared.wants_whole, shared.wants_whole_now) {
-            (true, true) => Instant::now(),
-            (true, false) => self.rested_at,
-            (false, _) => self.next_whole,
-        })
+    /// When the scan of everything that has been asked for may begin, if one has.
+    fn wanted_at(&self, shared: &Shared, now: Instant) -> Option<Instant> {
+        shared.wants_whole.then_some(if shared.wants_whole_now { now } else { self.rested_at })
     }
 
     fn step(&mut self, pass: &mut Pass, context: &Arc<Context>) {
