@@ -37,6 +37,8 @@ pub fn next_data(_file: &File, range: Range<u64>) -> Option<Range<u64>> {
     Some(range).filter(|range| !range.is_empty())
 }
 
+pub fn widen_pipe(_pipe: &File) {}
+
 /// Only root has powers here, and it cannot put them down.
 pub fn with_powers<T>(powers: Powers, work: impl FnOnce() -> io::Result<T>) -> io::Result<T> {
     if powers != Powers::Full && rustix::process::geteuid().is_root() {
@@ -101,5 +103,3 @@ pub mod children {
         Vec::new()
     }
 }
-
-pub fn widen_pipe(_pipe: &File) {}
